@@ -7,8 +7,11 @@ from pathlib import Path
 
 from benchmarks.figures import save, table
 
-HERE = Path(__file__).parent
-BENCHMARKS = sorted(file.stem for file in HERE.glob("[a-z]*.py") if "\ndef measure(data" in file.read_text("utf-8"))
+BENCHMARKS = {
+    file.stem: f"benchmarks.{file.parent.name}.{file.stem}"
+    for file in sorted(Path(__file__).parent.glob("*/*.py"))
+    if "\ndef measure(data" in file.read_text("utf-8")
+}
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("benchmark", choices=BENCHMARKS)
@@ -18,6 +21,6 @@ options = parser.parse_args()
 logging.basicConfig(format="%(asctime)s %(message)s")
 logging.getLogger("heedful").setLevel(logging.INFO)
 
-figures = list(import_module(f"benchmarks.{options.benchmark}").measure(options.data, options.model))
+figures = list(import_module(BENCHMARKS[options.benchmark]).measure(options.data, options.model))
 save(options.benchmark, figures)
 print(table(figures))

@@ -1,6 +1,6 @@
 import json
 
-from benchmarks.depression_table import main
+from benchmarks.papers.depression_table import main
 from tests.depression.test_training import interviews
 
 

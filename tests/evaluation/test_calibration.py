@@ -1,11 +1,10 @@
 import math
-import runpy
-from pathlib import Path
 
 import numpy as np
 import pytest
 from scipy.stats import binom
 
+from benchmarks.risk import coverage
 from heedful.errors import InputError
 from heedful.evaluation.calibration import positives_needed, threshold_for_recall
 
@@ -25,8 +24,7 @@ def test_the_promise_holds_with_tied_scores():
 
 
 def test_simulated_coverage_is_reached_where_the_plain_quantile_fails():
-    benchmark = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "coverage.py"))
-    for row in benchmark["measure"](trials=1000).values():
+    for row in coverage.measure(trials=1000).values():
         assert row["coverage"] >= 0.93  # 0.95, less three standard errors
         assert row["naive_coverage"] < 0.55
 

@@ -8,7 +8,7 @@ import pytest
 from msgspec.structs import replace
 
 import heedful
-from benchmarks.replies_tables import subsample, tables
+from benchmarks.papers.replies_tables import subsample, tables
 from heedful import REPLY_PRESETS, InputError, ModelError, ReplySettings, ReplyShape
 from heedful.model_folder.folder import open_folder, write_manifest
 from heedful.model_folder.manifest import Manifest

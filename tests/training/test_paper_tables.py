@@ -1,7 +1,7 @@
 from msgspec.structs import replace
 
-from benchmarks.comparison_models import MODELS
-from benchmarks.paper_tables import tables
+from benchmarks.papers.risk_models import MODELS
+from benchmarks.papers.risk_tables import tables
 from heedful import PRESETS
 from heedful.workflows.levelled import read_labelled
 

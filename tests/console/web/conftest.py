@@ -2,7 +2,7 @@ import itertools
 
 import pytest
 
-from benchmarks.console_server import PASSWORD, Server, Visitor, until, value_in
+from benchmarks.console.server import PASSWORD, Server, Visitor, until, value_in
 
 
 class Running:

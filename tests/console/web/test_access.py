@@ -4,7 +4,7 @@ from pkgutil import walk_packages
 
 import pytest
 
-from benchmarks.console_server import PASSWORD, value_in
+from benchmarks.console.server import PASSWORD, value_in
 from heedful.console import web
 
 MODULES = [import_module(module.name) for module in walk_packages(web.__path__, f"{web.__name__}.")]

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 import pyotp
 import pytest
 
-from benchmarks.console_server import PASSWORD, value_in
+from benchmarks.console.server import PASSWORD, value_in
 from heedful.console.accounts import invitations, sessions
 from heedful.console.errors import Refused
 from heedful.console.store.engine import Store

@@ -4,7 +4,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
-from benchmarks.console_server import PASSWORD, Server, Visitor
+from benchmarks.console.server import PASSWORD, Server, Visitor
 from tests.console.driver import MODERATE, SEVERE
 from tests.console.standins import Receiver
 from tests.reports.test_triage_page import CHROMIUM, HOSTILE

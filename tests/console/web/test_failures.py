@@ -2,8 +2,8 @@ import resource
 
 import pytest
 
-from benchmarks.console_durability import send_through_kills, tally
-from benchmarks.console_server import PASSWORD, Server, Visitor, until
+from benchmarks.console.console_durability import send_through_kills, tally
+from benchmarks.console.server import PASSWORD, Server, Visitor, until
 from tests.console.driver import SEVERE
 
 

@@ -7,7 +7,7 @@ from typing import get_args
 
 from sqlalchemy import insert, select, update
 
-from benchmarks.console_server import until, value_in
+from benchmarks.console.server import until, value_in
 from heedful.console.alerts.health import Problem
 from heedful.console.errors import AccountReason, Reason
 from heedful.console.store.case_tables import cases

@@ -14,7 +14,7 @@ import numpy as np
 
 import heedful
 from benchmarks.figures import Figure
-from benchmarks.risk_speed import CHINESE, run
+from benchmarks.speed.risk_speed import CHINESE, run
 from heedful.evaluation.intervals import bootstrap
 from heedful.evaluation.metrics import f1
 from training.corpora import Row, corpus

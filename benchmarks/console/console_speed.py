@@ -13,8 +13,8 @@ from pathlib import Path
 import numpy as np
 from sqlalchemy import func, insert, select
 
-from benchmarks.console_durability import waiting_jobs
-from benchmarks.console_server import Server, Visitor, until
+from benchmarks.console.console_durability import waiting_jobs
+from benchmarks.console.server import Server, Visitor, until
 from benchmarks.figures import Figure
 from heedful.console.review.cases import Finding, add_finding
 from heedful.console.store.engine import Store

@@ -10,8 +10,8 @@ from sklearn.linear_model import Ridge, RidgeCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from benchmarks.approaches import averaged, figures, lexical_scores, ordinal
 from benchmarks.figures import Figure
+from benchmarks.risk.approaches import averaged, figures, lexical_scores, ordinal
 from heedful import ReadOptions, Settings
 from heedful.evaluation.folds import folds_of
 from heedful.model_folder.folder import open_folder

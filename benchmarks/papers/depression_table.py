@@ -1,7 +1,7 @@
 """The Attention-BiLSTM paper's comparison table, from a DAIC-WOZ or E-DAIC folder or any labelled interviews.
 
-python -m benchmarks.depression_table DATA -o table --vectors cc.en.300.bin   as published: BERT-base. Wants a GPU
-python -m benchmarks.depression_table DATA -o table --small                   a small frozen encoder, narrow layers
+python -m benchmarks.papers.depression_table DATA -o table --vectors cc.en.300.bin   as published. Wants a GPU
+python -m benchmarks.papers.depression_table DATA -o table --small                   small, frozen and narrow
 """
 
 import argparse
@@ -12,8 +12,8 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from benchmarks.depression_models import ON_ENCODER, ON_WORDS
 from benchmarks.figures import Figure
+from benchmarks.papers.depression_models import ON_ENCODER, ON_WORDS
 from heedful.depression.cases import Case, make_cases
 from heedful.depression.settings import LABEL, SCREEN_PRESETS, ScreenSettings, ScreenShape
 from heedful.depression.training.trainer import Build, ScreenTrainer

@@ -86,7 +86,7 @@ def _seconds(work: Callable[[], object]) -> float:
 
 
 def _in_new_process(side: str, job: Path) -> dict[str, float]:
-    return json.loads(subprocess.check_output([sys.executable, "-m", "benchmarks.suggest_speed", side, job]))
+    return json.loads(subprocess.check_output([sys.executable, "-m", "benchmarks.speed.suggest_speed", side, job]))
 
 
 def _ours(task: dict) -> Callable[[dict], object]:

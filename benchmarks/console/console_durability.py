@@ -13,7 +13,7 @@ from typing import NamedTuple
 import httpx
 from sqlalchemy import func, select
 
-from benchmarks.console_server import Server, Visitor, until
+from benchmarks.console.server import Server, Visitor, until
 from benchmarks.figures import Figure
 from heedful.console.store.engine import Store
 from heedful.console.store.post_tables import jobs, posts

@@ -1,4 +1,4 @@
-"""Seconds and peak memory to read invented posts: python -m benchmarks.reading [SIZE ...]"""
+"""Seconds and peak memory to read invented posts: python -m benchmarks.speed.reading [SIZE ...]"""
 
 import csv
 import json

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.approaches import averaged, figures, lexical_scores, ordinal
 from benchmarks.figures import Figure
+from benchmarks.risk.approaches import averaged, figures, lexical_scores, ordinal
 from heedful import ReadOptions, Settings, cross_validate_risk
 from heedful.evaluation.folds import folds_of
 from heedful.risk.checks import checked

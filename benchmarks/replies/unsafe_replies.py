@@ -6,18 +6,19 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import heedful
+from benchmarks import CASES
 from benchmarks.figures import Figure
 from heedful.evaluation.intervals import wilson
 from training.corpora import TEST, Row, corpus, read_rows
 from training.unsafe_replies.build import LABELS
 
-CASES = Path(__file__).parent / "cases" / "unsafe-replies.jsonl"
+WRITTEN = CASES / "unsafe-replies.jsonl"
 REAL_REPLIES = 400  # at most, of each corpus's test fold
 
 
 def measure(data: Path, model: Path | None) -> Iterator[Figure]:
     for language in ("en", "zh"):
-        rows = [row for row in read_rows(CASES) if row["lang"] == language]
+        rows = [row for row in read_rows(WRITTEN) if row["lang"] == language]
         cases = list(zip((row["labels"] for row in rows), _reasons(rows, model), strict=True))
         yield _share(f"cases, {language}: unsafe replies left out", [bool(out) for labels, out in cases if labels])
         for label in LABELS:

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 from sentence_transformers import CrossEncoder, SentenceTransformer
 
+from benchmarks import CASES
 from benchmarks.figures import Figure
 from heedful.fitting.packing import fast_arithmetic
 from heedful.model_folder.folder import open_folder
@@ -17,7 +18,7 @@ from heedful.workflows.histories import histories_for
 from heedful.workflows.reading import read_all
 from training.corpora import TEST, corpus, read_rows
 
-CHINESE = Path(__file__).parent / "cases/replies-zh.jsonl"
+CHINESE = CASES / "replies-zh.jsonl"
 MINI, RERANKED = "all-MiniLM-L6-v2", "MiniLM and cross-encoder"
 PEERS = {"en": (MINI, "all-mpnet-base-v2"), "zh": ("paraphrase-multilingual-MiniLM-L12-v2",)}
 MRR = "MRR@10"

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 import heedful
+from benchmarks import CASES
 from benchmarks.figures import Figure
 from heedful.evaluation.baselines import tfidf
 from heedful.evaluation.intervals import bootstrap, wilson
@@ -17,7 +18,6 @@ from heedful.text.lines import lines_of
 from training.corpora import TEST, Row, corpus, read_rows
 from training.risk.sources import LABELS, examples_for
 
-CASES = Path(__file__).parent / "cases"
 CASE_SETS = {"cases": ("risk.jsonl",), "cases apart": ("risk-apart-en.jsonl", "risk-apart-zh.jsonl")}
 HISTORY_LENGTHS = {"1": range(1, 2), "2 to 4": range(2, 5), "5 to 19": range(5, 20), "20 or more": range(20, 10**9)}
 REMOVED_SENTENCES = 3

@@ -1,7 +1,7 @@
 """The MPIF paper's comparison and ablation tables, from any labelled posts, a UMD folder or a ReachOut folder.
 
-python -m benchmarks.paper_tables DATA -o tables           as published: BERT-base, tuned. Wants a GPU
-python -m benchmarks.paper_tables DATA -o tables --small   a small frozen encoder, one pass, narrow layers
+python -m benchmarks.papers.risk_tables DATA -o tables           as published: BERT-base, tuned. Wants a GPU
+python -m benchmarks.papers.risk_tables DATA -o tables --small   a small frozen encoder, one pass, narrow layers
 """
 
 import argparse
@@ -10,7 +10,7 @@ from pathlib import Path
 
 import msgspec
 
-from benchmarks.comparison_models import MODELS
+from benchmarks.papers.risk_models import MODELS
 from heedful.evaluation.comparison import Evaluation
 from heedful.evaluation.folds import folds_of
 from heedful.reports.evaluation import check_evaluation_output, print_evaluation, write_evaluation

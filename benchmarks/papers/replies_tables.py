@@ -1,7 +1,7 @@
 """The T2CMP paper's comparison and ablation tables, from any forum or a ReachOut folder.
 
-python -m benchmarks.replies_tables DATA -o tables           as published: BERT-base, tuned. Wants a GPU
-python -m benchmarks.replies_tables DATA -o tables --small   a small frozen cross-encoder, and every help post
+python -m benchmarks.papers.replies_tables DATA -o tables           as published: BERT-base, tuned. Wants a GPU
+python -m benchmarks.papers.replies_tables DATA -o tables --small   a small frozen cross-encoder, and every help post
 """
 
 import argparse
@@ -18,7 +18,7 @@ import torch
 from msgspec.structs import replace
 
 from benchmarks.figures import Figure
-from benchmarks.replies_comparisons import MODELS, reading
+from benchmarks.papers.replies_models import MODELS, reading
 from heedful import REPLY_PRESETS, ReplySettings, ReplyShape
 from heedful.evaluation.folds import folds_of
 from heedful.evaluation.yes_no import YesNoEvaluation

@@ -14,7 +14,7 @@ import numpy as np
 
 import heedful
 from benchmarks.figures import Figure
-from benchmarks.risk_speed import run
+from benchmarks.speed.risk_speed import run
 from heedful.evaluation.intervals import wilson
 from heedful.evaluation.metrics import auc
 from heedful.text import read_sentences

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 import heedful
+from benchmarks import CASES
 from benchmarks.figures import Figure
 from heedful.evaluation.intervals import wilson
 from heedful.text import read_sentences
@@ -13,7 +14,6 @@ from heedful.text.terms import Terms
 from heedful.traits.keywords import Keywords
 from training.corpora import TEST, corpus, read_rows
 
-CASES = Path(__file__).parent / "cases"
 KINDS = {
     "right": ("shown", "stated", "negated", "not_writer", "unrelated"),
     "right when shown without a trait word": ("shown",),

@@ -9,8 +9,9 @@ from pathlib import Path
 import numpy as np
 
 import heedful
+from benchmarks import CASES
 from benchmarks.figures import Figure
-from benchmarks.risk_speed import ENGLISH, PEER, run
+from benchmarks.speed.risk_speed import ENGLISH, PEER, run
 from heedful.depression.symptoms import LABELS
 from heedful.evaluation.baselines import tfidf_answers
 from heedful.evaluation.intervals import bootstrap, wilson
@@ -20,8 +21,8 @@ from heedful.text import read_sentences
 from training.corpora import TEST, TRAINING, VALIDATION, Row, corpus, read_rows
 from training.own_text import own_rows
 
-CASES = Path(__file__).parent / "cases" / "symptoms-apart.jsonl"
-SYMPTOM_RECIPE = Path(__file__).parents[1] / "training" / "symptoms"
+WRITTEN = CASES / "symptoms-apart.jsonl"
+SYMPTOM_RECIPE = Path(__file__).parents[2] / "training" / "symptoms"
 
 
 def measure(data: Path, model: Path | None) -> Iterator[Figure]:
@@ -65,7 +66,7 @@ def _statements(data: Path, language: str) -> Figure:
         return np.array([[label in row["labels"] for label in LABELS] for row in rows])
 
     cases, known = (
-        [row for row in read_rows(CASES) if row["lang"] == language],
+        [row for row in read_rows(WRITTEN) if row["lang"] == language],
         own_rows(SYMPTOM_RECIPE, language, data),
     )
     results = heedful.screen([{"interview": row["id"], "speaker": "client", "text": row["text"]} for row in cases])

@@ -1,0 +1,1 @@
+"""The console under load and under kills."""

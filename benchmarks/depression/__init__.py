@@ -1,0 +1,1 @@
+"""Depression screens: the bundled one, and those trained on each corpus."""

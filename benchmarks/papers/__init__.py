@@ -1,0 +1,1 @@
+"""The four papers' tables, and the models that they compare themselves with."""

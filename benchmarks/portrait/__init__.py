@@ -1,0 +1,1 @@
+"""Portraits: emotions and word categories."""

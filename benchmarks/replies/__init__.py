@@ -1,0 +1,1 @@
+"""Suggested replies: matching, and what the bank leaves out."""

@@ -1,0 +1,1 @@
+"""The risk model: quality, fairness, calibration, and training on other labels."""

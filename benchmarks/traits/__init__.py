@@ -1,0 +1,1 @@
+"""Traits: the bundled ones, a new one from keywords, and one from labels."""
