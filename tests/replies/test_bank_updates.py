@@ -6,8 +6,11 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from msgspec.structs import replace
 
 import heedful
+from heedful.replies.bank.search import Bank
+from heedful.replies.bank.store import open_index, save_index
 
 SLEEP = {"id": "1", "author": "ana", "text": "I lie awake for hours every night and cannot sleep."}
 SCREENS = {"id": "2", "author": "bo", "parent": "1", "text": "Putting my phone away early helped me fall asleep."}
@@ -206,3 +209,23 @@ def test_an_outdated_or_damaged_index_is_refused_until_rebuilt(out, write_posts,
         assert run.code == 2 and cause in run.err and "--rebuild" in run.err
     assert command("index", posts, "-o", out, "--rebuild").code == 0
     assert len(texts(out)) == 2
+
+
+@pytest.mark.parametrize("changed", ["risk model", "screen for unsafe replies", "model of replies"])
+def test_after_an_upgrade_stored_replies_are_judged_again_and_other_verdicts_stand(out, changed):
+    crisis = "I cannot sleep either. I am going to kill myself tonight, the note is written."
+    missed = TEA | {"id": "4", "author": "di", "text": "Counting slowly backwards sends me to sleep."}
+    heedful.index([*FORUM, missed, {"id": "5", "author": "bo", "text": "Hello. I am new. I like tea. " + crisis}], out)
+    bank, keys = open_index(out)  # as an earlier model would have left it, had it passed that reply
+    entries = [replace(e, content=replace(e.content, text=crisis)) if e.id == "4" else e for e in bank.entries]
+    save_index(out, Bank(entries), keys | {changed: "earlier"})
+
+    def found():
+        (result,) = heedful.suggest(ASKED, out, min_score=0)
+        return {own.reply for own in result.suggestions}, {own.author for own in result.supporters}
+
+    before = stored(out)
+    assert found() == ({"2", "3"}, {"cy"}) and stored(out) == before
+    assert heedful.index(FORUM[:1], out).left_out == {"crisis": ("4",)}
+    assert heedful.index(FORUM[:1], out).encoded == 0
+    assert found() == ({"2", "3"}, {"cy"}) and b"kill myself" not in stored(out)

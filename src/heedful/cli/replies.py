@@ -16,7 +16,7 @@ def index(
     posts: Annotated[list[Path] | None, Argument(help="Files or folders of posts, or - for stdin.")] = None,
     *,
     out: Annotated[Path, Option("-o", "--output", metavar="DIR", help="The index to build or update.")],
-    rebuild: Annotated[bool, Option("--rebuild", help="Start from nothing, as after a change of model.")] = False,
+    rebuild: Annotated[bool, Option("--rebuild", help="Start from nothing, as for another --model.")] = False,
     erase: Annotated[
         list[str] | None, Option(metavar="NAME", help="Remove this author's posts from the index. May be repeated.")
     ] = None,

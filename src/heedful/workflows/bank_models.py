@@ -9,18 +9,19 @@ from pathlib import Path
 import msgspec
 
 from heedful.encoder.runtime import loaded
-from heedful.errors import InputError
 from heedful.model_folder.folder import open_folder
 from heedful.model_folder.manifest import checksum
 from heedful.progress import in_chunks
 from heedful.records import Post
 from heedful.replies.bank.encoding import Encoder, Triaged
 from heedful.replies.bank.entries import Content, Entry, Verdict
+from heedful.replies.bank.identity import Export
 from heedful.replies.bank.links import link
 from heedful.replies.bank.rules import RULES
 from heedful.replies.bank.search import Bank
-from heedful.replies.bank.store import REBUILD, open_index
+from heedful.replies.bank.store import open_index
 from heedful.replies.bank.updates import Update
+from heedful.replies.bank.upgrades import BUNDLED, ORIGIN, REPLIES, outdated
 from heedful.replies.scorer import ReplyScorer
 from heedful.risk.person import person_result
 from heedful.risk.posts import PostScorer
@@ -39,17 +40,20 @@ class BankModels:
         self.features = reader_for(self.replies) if self.replies.uses_portraits else None
         self._encoder = Encoder(self.replies, loaded(TagScorer, unsafe), unsafe.manifest.thresholds)
         self.keys = {
-            "model of replies": _key([self.replies.key, self.features and self.features.sources]),
+            ORIGIN: BUNDLED if model is None else "own",
+            REPLIES: _key([self.replies.key, self.features and self.features.sources]),
             "risk model": _key([risk.manifest.files, risk.manifest.thresholds]),
             "screen for unsafe replies": _key([unsafe.manifest.files, unsafe.manifest.thresholds, checksum(RULES)]),
         }
 
     def open(self, index: Path) -> Bank:
         bank, keys = open_index(index)
-        if changed := [name for name, key in self.keys.items() if keys.get(name) != key]:
-            remedy = REBUILD + " Or name the model that built it with --model." * ("model of replies" in changed)
-            raise InputError(f"The index {index} was built with another {' and '.join(changed)}. {remedy}")
-        return bank
+        stale = outdated(index, keys, self.keys)
+        return self.bank_after(Update(bank.entries, [], stale)) if stale else bank
+
+    def update(self, index: Path, exports: Sequence[Export]) -> Update:
+        bank, keys = open_index(index)
+        return Update(bank.entries, exports, outdated(index, keys, self.keys))
 
     def bank_after(self, update: Update) -> Bank:
         """The models take turns on a chunk, so that they share the trunk's states."""
@@ -61,7 +65,8 @@ class BankModels:
                         entry.content = Content(entry.content.left_out, verdict_of(risk) if risk.urgent else None)
                 else:
                     features = self.features(post) if self.features else None
-                    standing.append((Triaged(post, copies[0].is_reply, verdict_of(risk), features), copies))
+                    verdict = copies[0].content.verdict or verdict_of(risk)  # a stored opening is not the whole post
+                    standing.append((Triaged(post, copies[0].is_reply, verdict, features), copies))
             for (_, copies), content in zip(standing, self._encoder.contents([t for t, _ in standing]), strict=True):
                 for entry in copies:
                     entry.content = content

@@ -30,7 +30,7 @@ def index(
     """
     out, exports, models = Path(out), read_exports(posts, read), BankModels(model)
     with changing(out):
-        update = Update(models.open(out).entries if is_index(out) and not rebuild else [], exports)
+        update = models.update(out, exports) if is_index(out) and not rebuild else Update([], exports)
         bank = models.bank_after(update)
         save_index(out, bank, models.keys)
     return bank.result(encoded=len(update.unread), dropped=update.dropped)

@@ -9,19 +9,22 @@ from heedful.records import Post
 from heedful.replies.bank.entries import Content, Entry
 from heedful.replies.bank.identity import Export, is_list_of_replies, matching_rows, missing_rows, with_parents
 from heedful.replies.bank.links import still_answered
+from heedful.replies.bank.upgrades import Outdated
 
 
 class Update:
     """Leaves `entries` with their contents, but for those in `unread`, which the models have yet to read."""
 
-    def __init__(self, stored: Sequence[Entry], exports: Sequence[Export]) -> None:
+    def __init__(
+        self, stored: Sequence[Entry], exports: Sequence[Export], outdated: Outdated = Outdated.NOTHING
+    ) -> None:
         self.entries = [replace(entry) for entry in stored]
         self._posts: dict[int, Post] = {}
         self._missed: set[int] = set()
         for export in exports:
             export = with_parents(export, self.entries)
             self._merge(export, is_list_of_replies(export, stored, exports))
-        known = {(e.digest, e.is_reply): e.content for e in stored if not e.withdrawn}
+        known = {(e.digest, e.is_reply): e.content for e in stored if not (e.withdrawn or outdated)}
         verdicts = {entry.digest: entry.content.verdict for entry in stored}
         self.unread: list[tuple[Post, list[Entry]]] = []
         copies: dict[Hashable, list[Entry]] = {}
@@ -35,7 +38,19 @@ class Update:
                 same = copies.setdefault((entry.digest, entry.is_reply, entry.withdrawn), [])
                 self.unread += [] if same else [(post, same)]
                 same.append(entry)
+        if outdated:
+            self._read_again(outdated)
         self.dropped = self._drop(self._missed - self._posts.keys())
+
+    def _read_again(self, outdated: Outdated) -> None:
+        """From the text that is stored, for posts that no export holds. What is left out has none, and stays out."""
+        for row, entry in enumerate(self.entries):
+            if row in self._posts or row in self._missed:
+                continue
+            if outdated is Outdated.VECTORS:
+                entry.content = replace(entry.content, features=())
+            if not entry.content.left_out and (entry.is_reply or outdated is Outdated.VECTORS):
+                self.unread.append((Post(entry.id, entry.content.text, title=entry.content.title), [entry]))
 
     def _merge(self, export: Export, is_list: bool) -> None:
         pairs = export.entries(max((entry.batch for entry in self.entries), default=0) + 1, is_list)
