@@ -1,7 +1,7 @@
 """What `portrait` returns. A rate is None when nothing that it counts could be read."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 from heedful.portrait.categories import Lexicon
 from heedful.portrait.counts import Counts, words_behind
 from heedful.portrait.parts_of_speech import PARTS_OF_SPEECH
+from heedful.portrait.reading import WordReading
 from heedful.records import Post, Unread, oldest_first
-from heedful.tagging.posts import PostTags
+from heedful.tagging.posts import PostTags, TagReading
 from heedful.text.lines import lines_of
 
 Kind = Literal["emotion", "traits"]  # the job of a tagger
@@ -24,6 +25,11 @@ class PostPortrait:
     counts: Counts
     tagged: dict[Kind, PostTags]  # empty when only words were counted
     unread: tuple[Unread, ...]  # why the lexicon or a model could not read all of it
+
+    @classmethod
+    def of(cls, post: Post, words: WordReading, tags: Mapping[Kind, TagReading], lexicon: Lexicon) -> "PostPortrait":
+        unread = tuple(sorted(set(words.unread).union(*(own.unread for own in tags.values()))))
+        return cls(post, words.counts(lexicon), {kind: own.of(post) for kind, own in tags.items()}, unread)
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,56 +3,104 @@
 The exception is a reply that quotes someone who is in the queue on their own account.
 """
 
+from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
-from datetime import timedelta
 
 from heedful.records import Post
-from heedful.risk.heat import heat_of
 from heedful.risk.person import STILL_URGENT
-from heedful.risk.results import Band, Heat, PostRisk
-from heedful.risk.scorer import Judgement
-from heedful.text.lines import Line
+from heedful.risk.reading import Reading
+from heedful.risk.results import Band, Heat
+from heedful.text.lines import Line, lines_of, own_words
+
+_OPENING = 8  # letters by which a quote is looked up
+
+_Wanted = dict[str | None, dict[str, list[Post]]]  # by thread, then by a quote's letters: the posts that it is from
 
 
-class Quotes:
-    def __init__(self) -> None:
-        self._by_sentence: dict[str, list[Post]] = defaultdict(list)
-        self._by_thread: dict[str | None, list[tuple[Post, str]]] = defaultdict(list)
-        self._worrying: dict[str, list[tuple[str | None, Heat]]] = {}
+def with_quotes(posts: Sequence[Post], readings: Sequence[Reading]) -> list[Reading]:
+    """The readings, with their `quotes` settled. Only posts with `quotes`, or urgent or marked ones, take part."""
+    quoting = {row: _quoted(posts[row], own.quotes) for row, own in enumerate(readings) if own.quotes}
+    wanted: _Wanted = defaultdict(dict)
+    for row, quotes in quoting.items():
+        wanted[posts[row].thread or None].update({letters: [] for letters, _ in quotes if letters})
+    _find(wanted, [post for post, own in zip(posts, readings, strict=True) if own.band <= Band.URGENT])
+    sources = {(thread, key): _Sources(found) for thread, own in wanted.items() for key, found in own.items() if found}
 
-    def add_source(self, post: Post, lines: Sequence[Line]) -> None:
-        sentences = list(map(_letters, lines))
-        for sentence in sentences:
-            self._by_sentence[sentence].append(post)
-        if post.thread:  # within a thread, part of a sentence is enough
-            self._by_thread[post.thread].append((post, "".join(sentences)))
-
-    def add_worrying(self, post: Post, quote: Judgement, is_reply: bool) -> None:
-        heaviest = max((weight for weight, _ in quote.weights.values()), default=0)
-        self._worrying[post.id] = [
-            (_letters(line) if is_reply else None, heat_of(line, weight, piece))
-            for line, (weight, piece) in quote.weights.items()
-            if weight >= heaviest / 2
-        ]
-
-    def applied_to(self, risk: PostRisk) -> PostRisk:
-        quoted = self._worrying.get(risk.post.id, ())
-        unsourced = tuple(heat for letters, heat in quoted if not (letters and self._has_source(risk.post, letters)))
-        if not unsourced:
-            return risk
-        return replace(risk, concern_for_other=True, band=min(risk.band, Band.URGENT), heat=risk.heat + unsourced)
-
-    def _has_source(self, post: Post, letters: str) -> bool:
-        if post.thread:
-            return any(letters in text and _answers(post, source) for source, text in self._by_thread[post.thread])
-        return any(_answers(post, source) for source in self._by_sentence[letters])
+    settled = list(readings)
+    for row, quotes in quoting.items():
+        post, own = posts[row], replace(readings[row], quotes=())
+        found = [(sources.get((post.thread or None, letters)), heat) for letters, heat in quotes]
+        if unsourced := tuple(heat for source, heat in found if not (source and source.answered_by(post))):
+            own = replace(own, concern_for_other=True, band=min(own.band, Band.URGENT), heat=own.heat + unsourced)
+        settled[row] = own
+    return settled
 
 
-def _answers(post: Post, source: Post) -> bool:
-    wait = post.time - source.time if post.time and source.time else timedelta(0)
-    return source.person != post.person and timedelta(0) <= wait <= STILL_URGENT
+def _quoted(post: Post, quotes: Sequence[Heat]) -> list[tuple[str, Heat]]:
+    """Each quote with its letters. A post with no words of its own is no reply, and gets none."""
+    lines = lines_of(post)
+    by_place = {(line.field, *line.sentence.span()): line for line in lines} if own_words(lines) else {}
+    return [(_letters(by_place[heat.field, heat.start, heat.end]) if by_place else "", heat) for heat in quotes]
+
+
+def _find(wanted: _Wanted, urgent: Sequence[Post]) -> None:
+    """Without a thread it takes a whole sentence to match. Within one, part of a sentence is enough."""
+    anywhere = wanted.get(None, {})
+    finders = {thread: _Finder(quotes) for thread, quotes in wanted.items() if thread and quotes}
+    for post in urgent:
+        if not anywhere and post.thread not in finders:
+            continue
+        sentences = list(map(_letters, own_words(lines_of(post))))
+        for letters in anywhere.keys() & sentences:
+            anywhere[letters].append(post)
+        if post.thread in finders:
+            for letters in set(finders[post.thread].within("".join(sentences))):
+                wanted[post.thread][letters].append(post)
+
+
+class _Finder:
+    """Finds any of many quotes in one pass over a text."""
+
+    def __init__(self, quotes: Collection[str]) -> None:
+        self._quotes = quotes
+        self._lengths: dict[str, set[int]] = defaultdict(set)
+        for quote in quotes:
+            self._lengths[quote[:_OPENING]].add(len(quote))
+        self._widths = set(map(len, self._lengths))
+
+    def within(self, text: str) -> Iterator[str]:
+        for width in self._widths:
+            for start in range(len(text) - width + 1):
+                for length in self._lengths.get(text[start : start + width], ()):
+                    if (part := text[start : start + length]) in self._quotes:
+                        yield part
+
+
+class _Sources:
+    """The posts that hold one quote."""
+
+    def __init__(self, posts: Sequence[Post]) -> None:
+        self._everyone = {post.person for post in posts}
+        self._undated = {post.person for post in posts if not post.time}
+        self._dated = sorted((post.time, post.person) for post in posts if post.time)
+        self._other_before = [-1]  # for each of those, the latest one before it by someone else
+        for at in range(1, len(self._dated)):
+            self._other_before.append(
+                self._other_before[-1] if self._dated[at][1] == self._dated[at - 1][1] else at - 1
+            )
+
+    def answered_by(self, post: Post) -> bool:
+        """Whether someone else wrote one of them before `post`, and is still urgent by it."""
+        if any(person != post.person for person in (self._undated if post.time else self._everyone)):
+            return True
+        if not post.time:
+            return False
+        at = bisect_right(self._dated, post.time, key=lambda source: source[0]) - 1
+        if at >= 0 and self._dated[at][1] == post.person:
+            at = self._other_before[at]
+        return at >= 0 and post.time - self._dated[at][0] <= STILL_URGENT
 
 
 def _letters(line: Line) -> str:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 from heedful.records import Evidence, Field, Post, Unread
@@ -25,6 +25,9 @@ class Line:
         start, end = self.sentence.span()
         text = getattr(self.post, self.field)[start:end]
         return Evidence(self.post.id, self.field, start, end, text, round(weight, 4))
+
+
+Split = Callable[[Post], list[Line]]
 
 
 def lines_of(post: Post) -> list[Line]:

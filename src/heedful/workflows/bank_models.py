@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
@@ -74,9 +73,7 @@ class BankModels:
         return Bank(update.entries)
 
     def risks(self, posts: Sequence[Post]) -> list[PostRisk]:
-        """Ids may repeat among `posts`, which the scorer does not allow."""
-        found = PostScorer(self.risk, self.risk).score([[replace(post, id=str(at))] for at, post in enumerate(posts)])
-        return [replace(risk, post=post) for post, risk in zip(posts, found, strict=True)]
+        return PostScorer(self.risk, self.risk).score(posts)
 
     def person(self, entries: Iterable[Entry], as_of: datetime | None) -> TriageResult | None:
         """Triage of one person's posts. None if none of them is urgent or unread."""

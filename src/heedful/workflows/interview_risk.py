@@ -54,4 +54,4 @@ class InterviewRisk:
         return replace(result, evidence=tuple(evidence.values()))
 
     def _score(self, posts: Sequence[Post]) -> list[PostRisk]:
-        return PostScorer(self._scorer, self._scorer).score([[post] for post in posts])
+        return PostScorer(self._scorer, self._scorer).score(posts)

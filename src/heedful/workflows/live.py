@@ -2,49 +2,22 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import replace
 
 from heedful.encoder.runtime import loaded
 from heedful.errors import ModelError
 from heedful.model_folder.folder import open_folder
-from heedful.records import Post, Unread
+from heedful.records import Post
 from heedful.risk.posts import PostScorer
-from heedful.risk.results import UNKNOWN, Band, Heat, PostRisk
-from heedful.risk.scale import Scale
+from heedful.risk.quotes import with_quotes
+from heedful.risk.reading import Reading as Reading
 from heedful.risk.scorer import Scorer
-from heedful.tagging.posts import Tag, tag_posts
+from heedful.tagging.posts import Tag, read_tags
 from heedful.tagging.scorer import TagScorer
 from heedful.text.lines import lines_of
 from heedful.workflows.reading import ModelPath
+from heedful.workflows.steps import marker_of
 
-
-@dataclass(frozen=True)
-class Reading:
-    """A `PostRisk` without its post. Databases hold these, so a new field needs a default."""
-
-    level: str
-    urgent: bool
-    urgency: float
-    probabilities: dict[str, float]
-    concern_for_other: bool
-    other_danger: bool
-    unread: tuple[Unread, ...]
-    band: Band
-    heat: tuple[Heat, ...]
-    emotions: dict[str, float] = field(default_factory=dict)
-    failed: bool = False
-
-    @classmethod
-    def failure(cls, scale: Scale) -> "Reading":
-        return cls(
-            UNKNOWN, False, 0.0, scale.by_label(scale.nothing()), False, False, (), Band.UNKNOWN, (), failed=True
-        )
-
-    def of(self, post: Post) -> PostRisk:
-        return PostRisk(post, **{name: getattr(self, name) for name in _SHARED})
-
-
-_SHARED = [own.name for own in fields(PostRisk) if own.name != "post"]
 _WARM_UP = Post(
     "", "The weather is mild today.\n\n今天天气很好。"
 )  # so that a model that cannot run fails on no real post
@@ -52,8 +25,8 @@ _WARM_UP = Post(
 
 class LiveScorer:
     def __init__(self, model: ModelPath) -> None:
-        self._scorer = loaded(Scorer, open_folder(model, "risk"))
-        self._marker = self._scorer if self._scorer.scale.marks else loaded(Scorer, open_folder(None, "risk"))
+        folder = open_folder(model, "risk")
+        self._scorer = PostScorer(loaded(Scorer, folder), loaded(Scorer, marker_of(folder)))
         self._emotions: TagScorer | None = None
         with suppress(ModelError):  # nothing that is only shown may keep risk from being scored
             self._emotions = loaded(TagScorer, open_folder(None, "emotion"))
@@ -61,15 +34,13 @@ class LiveScorer:
 
     def read(self, post: Post, quotable: Sequence[Post] = ()) -> Reading:
         """`quotable` are urgent posts by others in its thread. Quoting one of those raises no new concern."""
-        risk = self._risk(post, ())
-        if quotable and any(heat.quoted for heat in risk.heat):
-            risk = self._risk(post, quotable)
+        ((reading,),) = self._scorer.read([[post]])
+        if reading.quotes:
+            others = [replace(other, id=f"{post.id}/{number}") for number, other in enumerate(quotable)]
+            theirs = [own for (own,) in self._scorer.read([[other] for other in others])]
+            reading = with_quotes([post, *others], [reading, *theirs])[0]
         tags: dict[str, Tag] = {}
         with suppress(ModelError):
-            tags = tag_posts(self._emotions, [post], [lines_of(post)])[0].tags if self._emotions else {}
+            tags = read_tags(self._emotions, [post], [lines_of(post)])[0].of(post).tags if self._emotions else {}
         emotions = {name: round(tag.probability, 3) for name, tag in tags.items() if tag.probability is not None}
-        return Reading(**{name: getattr(risk, name) for name in _SHARED}, emotions=emotions)
-
-    def _risk(self, post: Post, others: Sequence[Post]) -> PostRisk:
-        groups = [[post], *([replace(other, id=f"{post.id}/{number}")] for number, other in enumerate(others))]
-        return PostScorer(self._scorer, self._marker).score(groups)[0]
+        return replace(reading, emotions=emotions)

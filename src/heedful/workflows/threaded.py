@@ -66,6 +66,6 @@ def _troubled(posts: Sequence[Post], urgent_only: bool) -> set[str]:
     """Their ids: by ReachOut's labels where posts have them, and otherwise by the bundled risk model."""
     labelled = {post.id: _REACHOUT[label] for post in posts if (label := (post.label or "").casefold()) in _REACHOUT}
     scorer = loaded(Scorer, open_folder(None, "risk"))
-    risks = PostScorer(scorer, scorer).score([[post] for post in posts if post.id not in labelled])
+    risks = PostScorer(scorer, scorer).score([post for post in posts if post.id not in labelled])
     found = {r.post.id for r in risks if r.urgent or not (urgent_only or r.band in (Band.NONE, Band.UNKNOWN))}
     return found | {key for key, troubled in labelled.items() if troubled}

@@ -1,17 +1,16 @@
 """Where writing shows a trait."""
 
+from collections.abc import Sequence
 from typing import Literal
 
-from heedful.encoder.runtime import loaded
 from heedful.model_folder.folder import open_folder
-from heedful.progress import in_chunks
 from heedful.readers import ReadOptions, Source
-from heedful.tagging.posts import tag_posts
-from heedful.tagging.scorer import TagScorer
-from heedful.text.lines import lines_of
+from heedful.tagging.posts import PostTags, TagReading
 from heedful.traits.results import TraitResult
 from heedful.traits.verdicts import author_result, post_result
 from heedful.workflows.reading import ModelPath, by_person, check_by, read_standing
+from heedful.workflows.runs import take_steps
+from heedful.workflows.steps import tag_step
 
 
 def traits(
@@ -21,9 +20,12 @@ def traits(
     check_by(by)
     folder = open_folder(model, "traits")
     all_posts = read_standing(posts, read)
-    scorer = loaded(TagScorer, folder)
-    chunks = in_chunks("Reading posts", all_posts, lambda post: post.title + post.text)
-    tagged = [found for chunk in chunks for found in tag_posts(scorer, chunk, list(map(lines_of, chunk)))]
+    (readings,) = take_steps([tag_step(folder)], all_posts)
+    return trait_results(list(map(TagReading.of, readings, all_posts)), by)
+
+
+def trait_results(tagged: Sequence[PostTags], by: str) -> list[TraitResult]:
+    """`tagged` holds all the posts of each person in it."""
     if by == "post":
         return list(map(post_result, tagged))
     return list(map(author_result, by_person(tagged, lambda found: found.post)))

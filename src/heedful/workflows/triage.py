@@ -1,19 +1,23 @@
 """Who needs attention first."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
+from itertools import chain
 from typing import Literal
 
-from heedful.encoder.runtime import loaded
 from heedful.errors import InputError
 from heedful.model_folder.folder import open_folder
 from heedful.readers import ReadOptions, Source
 from heedful.records import oldest_first
 from heedful.risk.person import newest_plausible_time, person_result, queue_order
-from heedful.risk.posts import PostScorer
-from heedful.risk.results import TriageResult
-from heedful.risk.scorer import Scorer
+from heedful.risk.quotes import with_quotes
+from heedful.risk.reading import Reading
+from heedful.risk.results import PostRisk, TriageResult
+from heedful.risk.scale import Scale
 from heedful.workflows.reading import ModelPath, by_person, check_by, read_all
+from heedful.workflows.runs import take_steps
+from heedful.workflows.steps import person_step, risk_step
 
 
 def triage(
@@ -32,20 +36,22 @@ def triage(
     as_of = _moment(as_of)
     folder = open_folder(model, "risk")
     all_posts = sorted(read_all(posts, read), key=oldest_first)
-    scorer = loaded(Scorer, folder)
-    marker = scorer if scorer.scale.marks else loaded(Scorer, open_folder(None, "risk"))
-
-    if scorer.unit == by == "author":
-        groups, as_of = by_person(all_posts, lambda post: post), None  # such a model weighs the history itself
+    if folder.manifest.unit == by == "author":
+        people, as_of = by_person(all_posts, lambda post: post), None  # such a model weighs the history itself
+        all_posts = list(chain.from_iterable(people))
+        readings = list(chain.from_iterable(take_steps([person_step(folder)], people)[0]))
     else:
-        groups, as_of = [[post] for post in all_posts], as_of or newest_plausible_time(all_posts, datetime.now(UTC))
-    risks = PostScorer(scorer, marker).score(groups)
+        as_of = as_of or newest_plausible_time(all_posts, datetime.now(UTC))
+        (readings,) = take_steps([risk_step(folder)], all_posts)
+    risks = list(map(Reading.of, with_quotes(all_posts, readings), all_posts))
+    return sorted(triage_results(risks, by, Scale.of(folder.manifest), as_of), key=queue_order)
 
+
+def triage_results(risks: Sequence[PostRisk], by: str, scale: Scale, as_of: datetime | None) -> list[TriageResult]:
+    """`risks` holds all the posts of each person in it."""
     if by == "post":
-        results = [replace(person_result([risk], scorer.scale, as_of), id=risk.post.id) for risk in risks]
-    else:
-        results = [person_result(own, scorer.scale, as_of) for own in by_person(risks, lambda risk: risk.post)]
-    return sorted(results, key=queue_order)
+        return [replace(person_result([risk], scale, as_of), id=risk.post.id) for risk in risks]
+    return [person_result(own, scale, as_of) for own in by_person(risks, lambda risk: risk.post)]
 
 
 def _moment(time: datetime | str | None) -> datetime | None:
