@@ -2,6 +2,8 @@ from .depression.results import ScreenResult as ScreenResult
 from .depression.settings import SCREEN_PRESETS as SCREEN_PRESETS
 from .depression.settings import ScreenSettings as ScreenSettings
 from .depression.settings import ScreenShape as ScreenShape
+from .encoder.bundle import install_models as install_models
+from .encoder.bundle import pack_models as pack_models
 from .errors import HeedfulError as HeedfulError
 from .errors import InputError as InputError
 from .errors import ModelError as ModelError

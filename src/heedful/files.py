@@ -1,23 +1,34 @@
-"""Writing output files: whole or not at all, private, and never over an input."""
+"""Where the cache is, and writing output files: whole or not at all, private, and never over an input."""
 
 import os
 import stat
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
+
+from platformdirs import user_cache_path
 
 from heedful.errors import InputError
 
 
+def cache_folder() -> Path:
+    return Path(os.environ.get("HEEDFUL_CACHE") or user_cache_path("heedful"))
+
+
 def write_atomically(path: Path, content: bytes) -> None:
+    with writing(path) as file:
+        file.write(content)
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[BinaryIO]:
     """Replace the file, or the file that it links to, with one that only its owner can read."""
     try:
-        if _is_stream(path):
-            with path.open("ab") as stream:  # appending spares what a shell's >> has already put there
-                stream.write(content)
-        else:
-            _replace(path.resolve(), content)
+        # Appending to a stream spares what a shell's >> has already put there.
+        with path.open("ab") if _is_stream(path) else _replacing(path.resolve()) as file:
+            yield file
     except OSError as error:
         raise _unwritable(path, error) from None
 
@@ -39,11 +50,12 @@ def check_output(path: Path, inputs: Iterable[Path]) -> None:
         raise _unwritable(path, error) from None
 
 
-def _replace(path: Path, content: bytes) -> None:
+@contextmanager
+def _replacing(path: Path) -> Iterator[BinaryIO]:
     descriptor, temporary = tempfile.mkstemp(dir=path.parent, prefix=".heedful-")  # mode 0600
     try:
         with os.fdopen(descriptor, "wb") as file:
-            file.write(content)
+            yield file
             file.flush()
             os.fsync(descriptor)
         Path(temporary).replace(path)

@@ -78,7 +78,7 @@ def test_after_first_use_it_needs_no_hub_and_no_torch(command, hub, tmp_path):
     assert run.returncode == 0 and "ana" in run.stdout
     assert hub.requests == []
     training = in_a_new_process("train", "risk", "-", "-o", tmp_path / "m", prelude=no_torch)
-    assert training.returncode == 2 and ".[train]" in training.stderr
+    assert training.returncode == 2 and "`train`" in training.stderr and "pip install" in training.stderr
 
 
 def test_calibration_needs_no_torch(own_model, write_posts, invent, tmp_path):

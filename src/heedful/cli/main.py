@@ -3,10 +3,11 @@
 import logging
 import sys
 from collections.abc import Callable
+from typing import Annotated
 
 import typer
 
-from heedful.cli import console, evaluate, replies, scoring, train
+from heedful.cli import console, evaluate, models, replies, scoring, train
 from heedful.cli.groups import grouped
 from heedful.cli.screen import screen
 from heedful.errors import HeedfulError
@@ -19,6 +20,25 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,  # they can print variables, and so users' text
 )
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print("heedful", version("heedful"))
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    pass
+
+
 _COMMANDS: list[Callable[..., None]] = [
     *(scoring.demo, scoring.triage, screen, scoring.traits, scoring.portrait, replies.index, replies.suggest),
     *(train.calibrate, console.serve, console.backup, console.restore, console.recover),
@@ -29,6 +49,11 @@ for module, summary in ((train, "Train a model on your own data."), (evaluate, "
     app.add_typer(jobs := typer.Typer(no_args_is_help=True), name=module.__name__.rpartition(".")[2], help=summary)
     for job in ("risk", "depression", "traits", "emotion", "replies"):
         jobs.command()(grouped(getattr(module, job)))
+app.add_typer(
+    bundles := typer.Typer(no_args_is_help=True), name="models", help="Pack and install models, for offline use."
+)
+for command in (models.pack, models.install):
+    bundles.command()(command)
 
 
 class _Inert(logging.Formatter):

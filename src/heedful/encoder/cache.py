@@ -1,24 +1,18 @@
 """Bound graphs, kept between runs so that scoring needs neither the hub nor the base encoder again."""
 
 import hashlib
-import os
 import shutil
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from platformdirs import user_cache_path
-
 from heedful.encoder.hub import find_verified
 from heedful.errors import ModelError
+from heedful.files import cache_folder
 from heedful.model_folder.folder import WEIGHTS, ModelFolder
 
 TRUNK = "trunk"
 _LAYOUT = "1"  # changes when binding does
-
-
-def cache_folder() -> Path:
-    return Path(os.environ.get("HEEDFUL_CACHE") or user_cache_path("heedful"))
 
 
 def bound_trunk(model: ModelFolder, part: str) -> Path:

@@ -1,4 +1,4 @@
-"""Finding a base encoder's files, in a folder or on the Hugging Face hub."""
+"""Finding a base encoder's files, in a folder, among those installed from a bundle, or on the Hugging Face hub."""
 
 import hashlib
 import logging
@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from heedful.errors import ModelError
+from heedful.files import cache_folder
 from heedful.model_folder.manifest import BaseEncoder, checksum
 
-_FILES = ("config.json", "tokenizer.json", "model.safetensors")
+FILES = ("config.json", "tokenizer.json", "model.safetensors")
+
 _log = logging.getLogger(__name__)
 
 
@@ -33,9 +35,9 @@ class EncoderFiles:
 def find_encoder(name: str, revision: str | None = None) -> EncoderFiles:
     folder = Path(name)
     if not folder.is_dir() and not folder.is_absolute():
-        folder = [_download(name, revision, file) for file in _FILES][0].parent
+        folder = _installed(name, revision) or [_download(name, revision, file) for file in FILES][0].parent
         return EncoderFiles(name, folder.name, folder)
-    if missing := [file for file in _FILES if not (folder / file).is_file()]:
+    if missing := [file for file in FILES if not (folder / file).is_file()]:
         raise ModelError(
             f"The encoder folder {folder} lacks {', '.join(missing)}. "
             "Save the encoder and its tokenizer there with `save_pretrained`."
@@ -48,9 +50,25 @@ def find_verified(base: BaseEncoder) -> EncoderFiles:
     if files.checksum() != base.checksum:
         raise ModelError(
             f"This model was built on another encoder than the {base.name} in {files.folder}: their checksums differ. "
-            "Restore the original encoder (delete a downloaded one to fetch it again), or retrain the model."
+            "Restore the original encoder, or retrain the model. One that was downloaded or came in a bundle can be "
+            "deleted, and then fetched or installed again."
         )
     return files
+
+
+def installed_root() -> Path:
+    return cache_folder() / "encoders"
+
+
+def installed_folder(name: str, revision: str | None) -> Path:
+    return installed_root() / name.replace("/", "--") / str(revision)
+
+
+def _installed(name: str, revision: str | None) -> Path | None:
+    """Where no revision is asked for, any will do."""
+    asked = installed_folder(name, revision)
+    folders = [asked] if revision else sorted(asked.parent.glob("*"))
+    return next((folder for folder in folders if all((folder / file).is_file() for file in FILES)), None)
 
 
 def _download(name: str, revision: str | None, file: str) -> Path:
@@ -65,5 +83,6 @@ def _download(name: str, revision: str | None, file: str) -> Path:
         raise ModelError(
             f"Could not download {file} of the encoder {name} ({type(error).__name__}). Check the name, the network "
             "and free disk space, then run again. If huggingface.co is out of reach, set HF_ENDPOINT to a mirror, "
-            "or copy the folder that HF_HOME names (by default ~/.cache/huggingface) from a machine that has it."
+            "or run `heedful models pack -o FILE` on a machine that can reach it and `heedful models install FILE` "
+            "here. That serves the bundled models; give any other encoder as a folder."
         ) from error

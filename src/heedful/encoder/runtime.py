@@ -10,9 +10,10 @@ from typing import Any, TypeVar, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from heedful.encoder.cache import TRUNK, cache_folder
+from heedful.encoder.cache import TRUNK
 from heedful.encoder.tokens import Tokens
 from heedful.errors import ModelError
+from heedful.files import cache_folder
 from heedful.model_folder.folder import ModelFolder
 
 Array = NDArray[Any]

@@ -1,0 +1,52 @@
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+METADATA = """Metadata-Version: 2.4
+Name: heedful
+Version: 7.7
+Requires-Dist: numpy>=2.0
+Requires-Dist: psycopg[binary]>=3.2; extra == 'console'
+Requires-Dist: segno>=1.6; extra == 'console'
+Requires-Dist: torch>=2.9; extra == 'train'
+"""
+ITS_PACKAGES = '"psycopg[binary]>=3.2" "segno>=1.6"'
+GIT = {"url": "https://git.example/heedful.git", "vcs_info": {"vcs": "git", "commit_id": "abc"}}
+
+
+def run(site, origin, *arguments):
+    """The command line, installed from `origin` without the console."""
+    (record := site / "heedful-7.7.dist-info").mkdir()
+    (record / "METADATA").write_text(METADATA, encoding="utf-8")
+    if origin:
+        (record / "direct_url.json").write_text(json.dumps(origin), encoding="utf-8")
+    program = "import sys; sys.modules['fastapi'] = None; from heedful.cli.main import main; main()"
+    path = os.pathsep.join([str(site), *sys.path])
+    return subprocess.run(
+        [sys.executable, "-c", program, *arguments],
+        env=os.environ | {"PYTHONPATH": path},
+        capture_output=True,
+        encoding="utf-8",
+    )
+
+
+@pytest.mark.parametrize("kind", ["git", "wheel", "editable", "deleted wheel", "no record"])
+def test_a_missing_extra_is_fetched_from_where_heedful_came(tmp_path, kind):
+    (wheel := tmp_path / "my files.whl").touch()
+    origin, source = {
+        "git": (GIT, '"heedful[console] @ git+https://git.example/heedful.git@abc"'),
+        "wheel": ({"url": wheel.as_uri(), "archive_info": {}}, f'"heedful[console] @ {wheel.as_uri()}"'),
+        "editable": ({"url": tmp_path.as_uri(), "dir_info": {"editable": True}}, f'-e "{tmp_path}[console]"'),
+        "deleted wheel": ({"url": (tmp_path / "gone.whl").as_uri(), "archive_info": {}}, ITS_PACKAGES),
+        "no record": (None, ITS_PACKAGES),
+    }[kind]
+    done = run(tmp_path, origin, "serve")
+    assert done.returncode == 2 and sys.executable in done.stderr
+    assert done.stderr.endswith(f" -m pip install {source}\n")
+
+
+def test_the_version_is_that_of_the_installed_package(tmp_path):
+    assert run(tmp_path, None, "--version").stdout == "heedful 7.7\n"
