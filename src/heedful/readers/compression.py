@@ -1,5 +1,6 @@
 """From a stream to its bytes, out of gzip or zstd if need be."""
 
+import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
@@ -23,10 +24,13 @@ def blocks_of(stream: IO[bytes], name: str) -> Iterator[bytes]:
     if first.startswith(_GZIP):
         return _filled(_unpack(whole, partial(zlib.decompressobj, wbits=31), zlib.error, name))
     if first.startswith(_ZSTD):
-        import zstandard
+        if sys.version_info >= (3, 14):
+            from compression import zstd
+        else:
+            from backports import zstd
 
-        reddit_window = zstandard.ZstdDecompressor(max_window_size=2**31)
-        return _filled(_unpack(whole, reddit_window.decompressobj, zstandard.ZstdError, name))
+        reddit_window: dict[int, int] = {zstd.DecompressionParameter.window_log_max: 31}
+        return _filled(_unpack(whole, partial(zstd.ZstdDecompressor, options=reddit_window), zstd.ZstdError, name))
     return whole
 
 
