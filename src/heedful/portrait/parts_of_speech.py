@@ -3,10 +3,10 @@
 import re
 import tomllib
 from functools import cache
-from importlib.metadata import distribution
 from pathlib import Path
 
 from heedful.text.inflections import kinds_of
+from heedful.text.package_data import data_file
 from heedful.text.tokens import HAN_RUN, is_word, tokens_of, unglued
 
 _TAGS = tomllib.loads(Path(__file__).with_name("tags.toml").read_text(encoding="utf-8"))
@@ -59,8 +59,8 @@ def _usual(word: str) -> str:
 
 @cache
 def _english_words() -> dict[str, str]:
-    """Each word's commonest part of speech. Read directly, since importing TextBlob imports all of NLTK."""
-    table = Path(str(distribution("textblob").locate_file("textblob/en/en-lexicon.txt"))).read_text(encoding="utf-8")
+    """Each word's commonest part of speech."""
+    table = data_file("textblob", "en/en-lexicon.txt").read_text(encoding="utf-8")
     tags = _listed("en", "tags")
     rows = [(word, tags.get(tag, "other")) for word, tag in re.findall(r"(?m)^(\w\S*) ([A-Z$]+)", table)]
     # Our text is in lower case, so a capitalised entry counts only where there is no other.

@@ -43,18 +43,19 @@ def lines_of(chunks: Iterable[str], name: str) -> Iterator[str]:
 
 
 def _detect(sample: bytes) -> str:
+    sample = _ASCII_LINE.sub(b"", sample)  # they would outvote the few lines that tell
+    if _is_mostly_utf8(sample):
+        return "utf-8"
     import chardet
 
-    sample = _ASCII_LINE.sub(b"", sample)  # they would outvote the few lines that tell
-    found = chardet.detect(sample, include_encodings=_candidates(sample), no_match_encoding="utf-8")
+    found = chardet.detect(sample, include_encodings=_ENCODINGS, no_match_encoding="utf-8")
     return (found["encoding"] or "utf-8").lower()
 
 
-def _candidates(sample: bytes) -> list[str]:
+def _is_mostly_utf8(sample: bytes) -> bool:
     """UTF-8 with a damaged byte also fits the other encodings, as nonsense. It must be refused, not garbled."""
     valid = sample.decode(errors="ignore").encode()
-    mostly_utf8 = len(valid.translate(None, _ASCII)) >= 0.75 * len(sample.translate(None, _ASCII))
-    return ["utf-8"] if mostly_utf8 and b"\0" not in sample else _ENCODINGS
+    return b"\0" not in sample and len(valid.translate(None, _ASCII)) >= 0.75 * len(sample.translate(None, _ASCII))
 
 
 def _decode_rest(blocks: Iterable[bytes], encoding: str, name: str, line: int) -> Iterator[str]:

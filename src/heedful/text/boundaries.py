@@ -7,6 +7,7 @@ from heedful.text.characters import EMOJI, HAN, HAN_CHARACTER
 
 MAX_WORDS, MAX_HAN, MAX_CHARACTERS = 60, 100, 400
 OVERLAP_WORDS, OVERLAP_HAN, OVERLAP_CHARACTERS = 10, 16, 70
+_LONGEST_WORD = 24
 
 # An ending takes along the closing quotes, brackets and emoji after it.
 _ENDING = re.compile(rf"""([.!?。؟।][.!?。]*+)(?:[)\]】》]|["'](?![a-z0-9])| ?[{EMOJI}]){{0,20}}""")
@@ -14,7 +15,7 @@ _ABBREVIATION = re.compile(r"(?:\b(?:mr|mrs|ms|dr|prof|st|vs|approx|jr|sr)|\b[a-
 _NAME_SUFFIX = re.compile(r"(?:com|org|net|edu|gov|io|co|uk|cn|ly|tv|jpe?g|png|gif|pdf|txt|exe|html?)\b|[a-z]\.|\d")
 _ONE_WORD = re.compile(r" ?[a-z']{1,20}+(?:[.!]|$)")
 # A Han character, or a word; an enormous word counts as several.
-_UNIT = re.compile(rf"[{HAN}][^\w ]{{0,3}}|[^ {HAN}]{{1,24}}")
+_UNIT = re.compile(rf"[{HAN}][^\w ]{{0,3}}|[^ {HAN}]{{1,{_LONGEST_WORD}}}")
 
 
 def sentence_spans(paragraph: str) -> Iterator[tuple[int, int]]:
@@ -49,7 +50,7 @@ def _is_masked_letter(paragraph: str, start: int, end: int) -> bool:
 
 def piece_spans(sentence: str) -> Iterator[tuple[int, int]]:
     """The sentence whole, or a run-on in pieces that overlap, so that every short phrase is whole in one of them."""
-    if len(sentence) <= MAX_HAN:
+    if len(sentence) <= MAX_HAN or _plainly_fits(sentence):
         yield 0, len(sentence)
         return
     units = [unit.span() for unit in _UNIT.finditer(sentence)]
@@ -64,6 +65,12 @@ def piece_spans(sentence: str) -> Iterator[tuple[int, int]]:
         yield units[first][0], units[last - 1][1]
         backwards = units[first + 1 : last][::-1]
         first = last - _count_within(sentence, backwards, OVERLAP_WORDS, OVERLAP_HAN, OVERLAP_CHARACTERS)
+
+
+def _plainly_fits(sentence: str) -> bool:
+    """Without finding its units: a space begins one, and so may every stretch as long as the longest word."""
+    spare = 1 + len(sentence) // _LONGEST_WORD
+    return sentence.isascii() and sentence.count(" ") + spare <= MAX_WORDS and len(sentence) + spare <= MAX_CHARACTERS
 
 
 def _count_within(sentence: str, units: list[tuple[int, int]], words: int, han: int, characters: int) -> int:

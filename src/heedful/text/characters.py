@@ -2,10 +2,11 @@
 
 import re
 import unicodedata
-from functools import cache, lru_cache
+from functools import cache
 from typing import Any
 
 from heedful.text.mapped import MappedText
+from heedful.text.memo import Memo
 
 # Bodies of character classes.
 HAN = "\u3400-\u4dbf\u4e00-\u9fff\U00020000-\U000323af"
@@ -38,9 +39,11 @@ def fold(mapped: MappedText) -> MappedText:
     if mapped.text.isascii() and not _ASCII_CONTROL.search(mapped.text):
         return mapped.swap(mapped.text.lower())
     mapped = mapped.replace(_CRLF, "\n")
-    forms = list(map(_fold_character, mapped.text))
-    mapped = mapped.edit((index, index + 1, form) for index, form in enumerate(forms) if len(form) != 1)
-    mapped = mapped.swap(_PARTICLE_ZHE.sub("着", "".join(forms)))
+    forms = list(map(_FOLDED.__getitem__, mapped.text))
+    folded = "".join(forms)
+    if len(folded) != len(forms) or not all(forms):
+        mapped = mapped.edit((index, index + 1, form) for index, form in enumerate(forms) if len(form) != 1)
+    mapped = mapped.swap(_PARTICLE_ZHE.sub("着", folded) if "著" in folded else folded)
     if unicodedata.is_normalized("NFC", mapped.text) and not _LOOSE_MARK.search(mapped.text):
         return mapped
     return mapped.edit((*match.span(), _compose(match[0])) for match in _WITH_MARKS.finditer(mapped.text))
@@ -51,7 +54,6 @@ def _compose(marked: str) -> str:
     return unicodedata.normalize("NFC", marked[:3])[0]
 
 
-@lru_cache(maxsize=1 << 15)
 def _fold_character(character: str) -> str:
     if character in _PLAIN:
         return _PLAIN[character]
@@ -66,6 +68,9 @@ def _fold_character(character: str) -> str:
         # One character at a time: by phrase, the result would depend on the markup and script around it.
         plain = _simplifier().convert(plain)
     return "".join(_PLAIN.get(part, part) for part in plain)
+
+
+_FOLDED = Memo(_fold_character)
 
 
 @cache

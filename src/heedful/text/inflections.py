@@ -7,8 +7,8 @@ import gzip
 import re
 from collections.abc import Collection
 from functools import cache
-from importlib.metadata import distribution
-from pathlib import Path
+
+from heedful.text.package_data import data_file
 
 # Each has a rare namesake ("canned", "willing", "evening") whose forms would be taken for its own.
 _UNINFLECTED = frozenset(
@@ -48,7 +48,7 @@ def _listed_forms(word: str) -> set[str]:
     return {
         form
         for kind, spellings in _listed(word).items()
-        for form in re.split("[,/]", spellings)
+        for form in spellings.replace("/", ",").split(",")
         if form.isalpha() and not _is_namesake(form, word, kind)
     }
 
@@ -73,12 +73,15 @@ def _guessed_forms(word: str) -> set[str]:
 
 def _listed(word: str) -> dict[str, str]:
     """The word's forms by part of speech."""
-    return {kind: forms for kind in ("noun", "verb", "adj", "adv") if (forms := _table().get((word, kind))) is not None}
+    return _table().get(word, {})
 
 
 @cache
-def _table() -> dict[tuple[str, str], str]:
-    """Read directly, since importing the package also imports NumPy and, if it is there, spaCy."""
-    packed = Path(str(distribution("lemminflect").locate_file("lemminflect/resources/infl_lu.csv.gz"))).read_bytes()
-    rows = (line.split(",", 2) for line in gzip.decompress(packed).decode().splitlines())
-    return {(word, kind): forms for word, kind, forms in rows}
+def _table() -> dict[str, dict[str, str]]:
+    table: dict[str, dict[str, str]] = {}
+    for line in (
+        gzip.decompress(data_file("lemminflect", "resources/infl_lu.csv.gz").read_bytes()).decode().splitlines()
+    ):
+        word, kind, forms = line.split(",", 2)
+        table.setdefault(word, {})[kind] = forms
+    return table

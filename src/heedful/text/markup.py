@@ -21,7 +21,8 @@ def visible_text(original: str) -> MappedText:
     if "&" in mapped.text:
         mapped = mapped.edit(_entities(mapped.text))
     mapped = strip_markdown(mapped)
-    mapped = mapped.edit(_whitespace(mapped.text))
+    if "\n" in mapped.text or "  " in mapped.text:
+        mapped = mapped.edit(_whitespace(mapped.text))
     return mapped.edit(_repeats(mapped.text))
 
 

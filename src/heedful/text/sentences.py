@@ -34,6 +34,8 @@ class Sentence:
 
 def read_sentences(original: str) -> list[Sentence]:
     """Everything a person would read in the text, in order. The pieces of a long run-on overlap."""
+    if not original:
+        return []
     post = visible_text(original)
     sentences = []
     depth = 0

@@ -1,7 +1,8 @@
 """Named lists of terms, found in normalised text."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Set
+from functools import lru_cache
 
 from heedful.errors import InputError
 from heedful.text.matching import Labels, Matcher
@@ -43,7 +44,8 @@ def keys_of(lists: Mapping[str, Iterable[str]]) -> dict[str, Labels]:
     return keys
 
 
-def spellings_of(term: str) -> set[str]:
+@lru_cache(maxsize=1 << 15)  # a list's terms are spelled as they are checked, and again for their matcher
+def spellings_of(term: str) -> Set[str]:
     """The term's keys. "self-harm" is also "selfharm", as well as "self harm"."""
     term = normalise(term).strip()
     if term.startswith("="):
