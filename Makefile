@@ -1,5 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
+ifeq ($(OS),Windows_NT)
+PYTHON := python
+BIN := .venv/Scripts
+endif
 # The version that the tests are run against. For a smaller, CPU-only build, install it in .venv first.
 TORCH := torch==2.13.0
 
@@ -10,18 +14,19 @@ demo: .venv/.base
 
 test: .venv/.dev
 	$(BIN)/ruff check .
+	$(BIN)/ruff check --preview --select PLW1514 src benchmarks training
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/pytest -q
 
-$(BIN)/python:
+.venv/pyvenv.cfg:
 	$(PYTHON) -m venv .venv
 
-.venv/.base: pyproject.toml | $(BIN)/python
+.venv/.base: pyproject.toml | .venv/pyvenv.cfg
 	$(BIN)/python -m pip install -q -e .
 	touch $@
 
-.venv/.dev: pyproject.toml | $(BIN)/python
+.venv/.dev: pyproject.toml | .venv/pyvenv.cfg
 	$(BIN)/python -m pip install -q "$(TORCH)" -e ".[train,console,dev]"
 	touch $@ .venv/.base

@@ -30,8 +30,10 @@ class Server:
 
     def start(self) -> None:
         """After a kill, on the same port."""
-        command = [Path(sys.executable).with_name("heedful"), "serve", "--port", self._port, *self._options]
-        self.process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+        command = [sys.executable, "-m", "heedful", "serve", "--port", self._port, *self._options]
+        self.process = subprocess.Popen(
+            command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, errors="replace"
+        )
         self.output.clear()
         threading.Thread(target=self._keep_output, daemon=True).start()
         self.url, self._port = self.printed(r"is at (http://[\d.]+:(\d+))").groups()

@@ -83,8 +83,12 @@ def _speed(turns: list[Row]) -> Iterator[Figure]:
     turns = turns[: np.cumsum([len(turn["text"].split()) for turn in turns]).searchsorted(10_000) + 1]
     with tempfile.TemporaryDirectory() as scratch:
         transcript, sentences = Path(scratch, "interview.jsonl"), Path(scratch, "sentences.json")
-        transcript.write_text("".join(json.dumps(turn | {"interview": "one"}) + "\n" for turn in turns))
-        sentences.write_text(json.dumps([own.text for turn in turns for own in read_sentences(turn["text"])]))
+        transcript.write_text(
+            "".join(json.dumps(turn | {"interview": "one"}) + "\n" for turn in turns), encoding="utf-8"
+        )
+        sentences.write_text(
+            json.dumps([own.text for turn in turns for own in read_sentences(turn["text"])]), encoding="utf-8"
+        )
         run([sys.executable, "-c", PEER, ENGLISH, str(sentences), "warming"])
         ours = run([str(Path(sys.executable).with_name("heedful")), "screen", str(transcript), "--format", "jsonl"])[0]
         theirs = run([sys.executable, "-c", PEER, ENGLISH, str(sentences), "timed"])[0]

@@ -26,7 +26,7 @@ def measure(data: Path, model: Path | None) -> Iterator[Figure]:
     training, test = corpus(data, "risk/sos", (2, 3, 4))[:POSTS], corpus(data, "risk/sos", (0, 1))
     with tempfile.TemporaryDirectory() as scratch:
         posts, out = Path(scratch, "posts.jsonl"), Path(scratch, "model")
-        posts.write_text("".join(json.dumps(row) + "\n" for row in training))
+        posts.write_text("".join(json.dumps(row) + "\n" for row in training), encoding="utf-8")
         command = [str(Path(sys.executable).with_name("heedful")), "train", "risk", str(posts), "-o", str(out)]
         seconds, _ = run(command + (["--model", str(model)] if model else []))
         urgent = {result.id: result.urgent for result in heedful.triage(test, by="post", model=out)}

@@ -36,11 +36,11 @@ def measure(data: Path, model: Path | None) -> Iterator[Figure]:
         warmed = set()
         for name, count, peer in INPUTS:
             rows = corpus(data, name, TRAINING)[:count]
-            posts.write_text("".join(json.dumps(row) + "\n" for row in rows))
+            posts.write_text("".join(json.dumps(row) + "\n" for row in rows), encoding="utf-8")
             lines = (line for row in rows for line in lines_of(Post("", row["text"], title=row.get("title", ""))))
-            sentences.write_text(json.dumps([line.sentence.text for line in lines]))
+            sentences.write_text(json.dumps([line.sentence.text for line in lines]), encoding="utf-8")
             if peer not in warmed:  # downloads are not timed
-                Path(scratch, "few.json").write_text('["hello"]')
+                Path(scratch, "few.json").write_text('["hello"]', encoding="utf-8")
                 run([sys.executable, "-c", PEER, peer, str(Path(scratch, "few.json")), "warming"])
                 run([*heedful[:1], "demo", "-o", os.devnull, *heedful[5:]])
                 warmed.add(peer)

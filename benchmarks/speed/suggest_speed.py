@@ -45,7 +45,7 @@ def measure(data: Path, model: Path | None) -> Iterator[Figure]:
                 f"adding a reply to {size}: seconds", _seconds(lambda n=new: heedful.index(n, out, model=model))
             )
         task = {"asked": sum(asked, []), "index": str(out), "model": model and str(model), "texts": texts}
-        job.write_text(json.dumps(task))
+        job.write_text(json.dumps(task), encoding="utf-8")
         ours, theirs = (_in_new_process(side, job) for side in ("ours", "peer"))
     for name in ours:
         yield Figure(f"query: {name}", ours[name], baseline=theirs[name])
@@ -111,11 +111,13 @@ def _peer(task: dict) -> Callable[[dict], object]:
 
 
 def _time_queries(side: str, job: str) -> dict[str, float]:
-    task = json.loads(Path(job).read_text())
+    task = json.loads(Path(job).read_text(encoding="utf-8"))
     query = {"ours": _ours, "peer": _peer}[side](task)
     query({"id": "first", "text": "I feel anxious all the time and cannot sleep. What can I do?"})
     first, times = time.process_time(), [_seconds(lambda post=post: query(post)) for post in task["asked"]]
-    peak = Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]  # getrusage counts the parent's too
+    peak = (
+        Path("/proc/self/status").read_text(encoding="utf-8").partition("VmHWM:")[2].split()[0]
+    )  # getrusage counts the parent's too
     return {
         "seconds from start-up to the first answer": first,
         "median seconds": statistics.median(times),

@@ -39,7 +39,7 @@ def measure(data: Path, model: Path | None) -> Iterator[Figure]:
     with tempfile.TemporaryDirectory() as scratch:
         posts, keywords, out = (Path(scratch, name) for name in ("posts.jsonl", "loneliness.txt", "model"))
         posts.write_text("".join(json.dumps(row) + "\n" for row in _sentences(data, TRAINING)[:SENTENCES]))
-        keywords.write_text(LISTED)
+        keywords.write_text(LISTED, encoding="utf-8")
         command = [str(Path(sys.executable).with_name("heedful")), "train", "traits", str(posts), "-o", str(out)]
         yield Figure("new trait: seconds", run([*command, "--keywords", str(keywords)])[0])
         yield from _figures("default", out, test, kinds)

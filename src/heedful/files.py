@@ -13,6 +13,16 @@ from platformdirs import user_cache_path
 from heedful.errors import InputError
 
 
+class NativePath:
+    """A path as the system's bytes, for a compiled library that would take a string for UTF-8 whatever the locale."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+
+    def __fspath__(self) -> bytes:
+        return os.fsencode(self._path)
+
+
 def cache_folder() -> Path:
     return Path(os.environ.get("HEEDFUL_CACHE") or user_cache_path("heedful"))
 

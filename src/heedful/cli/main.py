@@ -3,6 +3,7 @@
 import logging
 import sys
 from collections.abc import Callable
+from io import TextIOWrapper
 from typing import Annotated
 
 import typer
@@ -64,13 +65,15 @@ class _Inert(logging.Formatter):
 
 
 def main() -> None:
+    if isinstance(sys.stdout, TextIOWrapper):  # a pipe on Windows takes only its code page
+        sys.stdout.reconfigure(errors="backslashreplace")
     handler = logging.StreamHandler()
     handler.setFormatter(_Inert())
     log = logging.getLogger("heedful")
     log.handlers, log.propagate = [handler], False
     log.setLevel(logging.INFO)
     try:
-        app()
+        app(prog_name="heedful")
     except HeedfulError as error:
         log.error("heedful: %s", error)
         sys.exit(2)

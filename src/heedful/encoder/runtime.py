@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from heedful.encoder.cache import TRUNK
 from heedful.encoder.tokens import Tokens
 from heedful.errors import ModelError
-from heedful.files import cache_folder
+from heedful.files import NativePath, cache_folder
 from heedful.model_folder.folder import ModelFolder
 
 Array = NDArray[Any]
@@ -35,8 +35,9 @@ class Graph:
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.enable_mem_pattern = False  # planned per input shape, and sentences come in every length
         options.log_severity_level = 4
+        file = NativePath(folder / f"{name}.onnx")
         try:
-            self._session = onnxruntime.InferenceSession(folder / f"{name}.onnx", options, ["CPUExecutionProvider"])
+            self._session = onnxruntime.InferenceSession(file, options, ["CPUExecutionProvider"])
         except Exception as error:  # ONNX Runtime's errors share no other base
             raise ModelError(f"The prepared model in {folder} does not load. Delete that folder and rerun.") from error
         self._inputs = [value.name for value in self._session.get_inputs()]

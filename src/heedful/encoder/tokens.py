@@ -7,7 +7,7 @@ from tokenizers import Encoding, Tokenizer
 
 class Tokens:
     def __init__(self, file: Path, max_tokens: int) -> None:
-        self._tokenizer = Tokenizer.from_file(str(file))
+        self._tokenizer = Tokenizer.from_buffer(file.read_bytes())
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
         self._room = max_tokens - self._tokenizer.num_special_tokens_to_add(False)

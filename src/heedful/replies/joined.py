@@ -11,7 +11,7 @@ from heedful.replies.messages import Candidate, Message
 
 class JoinedInputs:
     def __init__(self, tokenizer: Path, max_tokens: int) -> None:
-        self._tokenizer = Tokenizer.from_file(str(tokenizer))
+        self._tokenizer = Tokenizer.from_buffer(tokenizer.read_bytes())
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
         probe = self._tokenizer.encode("a", "a")  # shows where this encoder puts its special tokens

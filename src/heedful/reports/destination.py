@@ -12,7 +12,7 @@ def deliver(report: str, path: Path | None, encoding: str = "utf-8") -> None:
         write_atomically(path, report.encode(encoding))
     elif hasattr(sys.stdout, "buffer"):
         sys.stdout.flush()
-        sys.stdout.buffer.write(report.encode(encoding))
+        sys.stdout.buffer.write(report.encode(encoding, "backslashreplace"))
         sys.stdout.buffer.flush()
     else:  # a notebook's stdout takes only text
         sys.stdout.write(report)

@@ -32,8 +32,8 @@ def find_key(file: Path | None) -> tuple[bytes, Path | None]:
 def _make_once(path: Path) -> None:
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     # Never replaced, not even by a run beside this one: earlier results could no longer be joined.
-    with suppress(FileExistsError), os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w") as file:
-        file.write(secrets.token_hex(32) + "\n")
+    with suppress(FileExistsError), os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
+        file.write(secrets.token_hex(32).encode() + b"\n")
         file.flush()
         os.fsync(file.fileno())
         _log.info("Made a key for pseudonyms in %s. Keep it secret, and keep it to join later runs.", path)

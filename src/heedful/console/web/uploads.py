@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -17,7 +18,7 @@ from heedful.errors import InputError
 from heedful.readers.options import DateOrder, ReadOptions
 
 _FOLDER = "uploads"
-_UNSAFE = re.compile(r"[^\w .()-]")
+_UNSAFE = re.compile(r"[^\w .()-]|^(?=(con|prn|aux|nul|com\d|lpt\d) *(\.|$))", re.IGNORECASE)  # or a device on Windows
 
 
 @contextmanager
@@ -30,7 +31,7 @@ def uploaded(visit: Visit) -> Iterator[Path]:
         try:
             (uploads := visit.store.folder / _FOLDER).mkdir(exist_ok=True)
             folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory(dir=uploads)))
-            path = folder / (_UNSAFE.sub("_", file.filename)[-60:].lstrip(". ") or "upload")
+            path = folder / _safe_name(file.filename)
             with path.open("wb") as copy:
                 shutil.copyfileobj(file.file, copy)
         except OSError as error:
@@ -39,6 +40,11 @@ def uploaded(visit: Visit) -> Iterator[Path]:
             yield path
         except InputError as error:
             raise InputError(str(error).replace(str(path), path.name)) from None
+
+
+def _safe_name(name: str) -> str:
+    encoding = sys.getfilesystemencoding()
+    return _UNSAFE.sub("_", name.encode(encoding, "replace").decode(encoding)[-60:].strip(". ")) or "upload"
 
 
 def read_options(visit: Visit) -> ReadOptions:

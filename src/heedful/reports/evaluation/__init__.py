@@ -14,6 +14,7 @@ from heedful.reports.evaluation.data import run_json, to_json
 from heedful.reports.evaluation.levels import levels_content
 from heedful.reports.evaluation.table import evaluation_table
 from heedful.reports.evaluation.yes_no import yes_no_content
+from heedful.reports.terminal import Terminal
 
 _IN_A_FOLDER = re.compile(
     r"report\.html|run\.json|(scores|differences|splits|predictions)\.csv"
@@ -23,7 +24,7 @@ _IN_A_FOLDER = re.compile(
 
 def print_evaluation(evaluation: Evaluation | YesNoEvaluation) -> None:
     """Print the tables of scores on stdout."""
-    deliver(evaluation_table(_content(evaluation)), None)
+    deliver(evaluation_table(_content(evaluation)), None, Terminal.at(None).encoding)
 
 
 def check_evaluation_output(path: Path, inputs: Sequence[Path]) -> None:
