@@ -1,5 +1,6 @@
 """Where the cache is, and writing output files: whole or not at all, private, and never over an input."""
 
+import math
 import os
 import stat
 import tempfile
@@ -37,7 +38,7 @@ def writing(path: Path) -> Iterator[BinaryIO]:
     """Replace the file, or the file that it links to, with one that only its owner can read."""
     try:
         # Appending to a stream spares what a shell's >> has already put there.
-        with path.open("ab") if _is_stream(path) else _replacing(path.resolve()) as file:
+        with path.open("ab") if is_stream(path) else _replacing(path.resolve()) as file:
             yield file
     except OSError as error:
         raise _unwritable(path, error) from None
@@ -54,7 +55,7 @@ def check_output(path: Path, inputs: Iterable[Path]) -> None:
                 raise InputError(f"{path} is also an input, and writing would destroy it. Choose another output file.")
         if path.exists() and not os.access(path, os.W_OK):
             raise InputError(f"{path} is read-only. Choose another output file.")
-        if not _is_stream(path):
+        if not is_stream(path):
             tempfile.TemporaryFile(dir=path.resolve().parent).close()
     except OSError as error:
         raise _unwritable(path, error) from None
@@ -74,7 +75,7 @@ def _replacing(path: Path) -> Iterator[BinaryIO]:
         raise
 
 
-def _is_stream(path: Path) -> bool:
+def is_stream(path: Path) -> bool:
     """A device, a pipe, or an open descriptor such as /dev/stdout, even when a shell points that at a file."""
     try:
         mode = path.stat().st_mode
@@ -82,7 +83,12 @@ def _is_stream(path: Path) -> bool:
         return False
     if not stat.S_ISREG(mode) or path.parent.resolve() == Path("/dev/fd").resolve():
         return True
-    return path.is_symlink() and _is_stream(path.parent / path.readlink())
+    return path.is_symlink() and is_stream(path.parent / path.readlink())
+
+
+def input_size(inputs: Iterable[Path]) -> float:
+    """In bytes. A pipe may hold any amount."""
+    return sum(math.inf if stat.S_ISFIFO(file.st_mode) else file.st_size for file in _input_files(inputs))
 
 
 def _input_files(inputs: Iterable[Path]) -> Iterator[os.stat_result]:

@@ -9,7 +9,7 @@ from typing import TypeVar
 Item = TypeVar("Item")
 
 _drawing = threading.Lock()
-_CHUNK_BYTES = 40_000  # about 500 sentences: enough for every core, and few enough for the trunk to remember
+_CHUNK_BYTES = 150_000  # about 2,000 sentences: enough to batch those of equal length on every core
 
 
 @contextmanager

@@ -1,6 +1,9 @@
 """Options that several commands share."""
 
+import hashlib
+import os
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -9,17 +12,21 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from typer import Argument, Option
 
 import heedful
-from heedful.files import check_output
+from heedful.files import check_output, input_size, is_stream
 from heedful.reports.output import Format, choose_format
 
 if TYPE_CHECKING:
     from heedful.reports.report import Report, Result
+    from heedful.workflows.cache.store import CachePath
 
 Posts = Annotated[list[Path], Argument(help="Files or folders of posts, or - for stdin.")]
 Speaker = Annotated[
     list[str] | None, Option(metavar="NAME", help="The participant, or `all`. May be repeated, for several files.")
 ]
 Model = Annotated[Path | None, Option(metavar="DIR", help="A model folder. By default, the bundled model.")]
+Cache = Annotated[
+    Path | None, Option(metavar="DIR", help="Keep each post's result here, so that later runs read only new posts.")
+]
 
 
 @dataclass
@@ -60,6 +67,15 @@ class Output:
         key_file = self._pseudonyms and self._pseudonyms.key_file
         if self.path:
             check_output(self.path, [*inputs, key_file] if key_file else inputs)
+
+    def resumable(self, inputs: Sequence[Path], cache: Path | None) -> "AbstractContextManager[CachePath]":
+        """The cache to use. Without the user's own, a long run keeps one beside its output until that is written."""
+        from heedful.workflows.cache.working import working_cache
+
+        if self.path is None or is_stream(self.path):
+            return nullcontext(cache)
+        name = hashlib.sha256(os.fsencode(self.path.name)).hexdigest()[:8]  # the name itself may be as long as any
+        return working_cache(cache, self.path.resolve().with_name(f".heedful-resume-{name}"), input_size(inputs))
 
     def write(self, report: "Report[Result]", results: Sequence["Result"]) -> None:
         from heedful.reports.language import language_of_results

@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 import heedful
-from heedful.cli.options import Model, Output, Posts, Reading
+from heedful.cli.options import Cache, Model, Output, Posts, Reading
 
 _log = logging.getLogger(__name__)
 
@@ -21,13 +21,14 @@ def index(
         list[str] | None, Option(metavar="NAME", help="Remove this author's posts from the index. May be repeated.")
     ] = None,
     model: Model = None,
+    cache: Cache = None,
     reading: Reading,
 ) -> None:
     """Build or update a bank of replies, without those that are unsafe to suggest."""
     if bool(posts) == bool(erase) or (erase and rebuild):
         raise heedful.InputError("Name either the files to index or, with --erase, the authors to remove.")
     if posts:
-        result = heedful.index(posts, out, rebuild=rebuild, model=model, read=reading.options())
+        result = heedful.index(posts, out, rebuild=rebuild, model=model, read=reading.options(), cache=cache)
     else:
         result = heedful.erase_from_index(out, erase or ())
         if not result.dropped:
@@ -47,14 +48,17 @@ def suggest(
         Path | None, Option(metavar="FILE", help="Name only these people as supporters. One name a line.")
     ] = None,
     model: Model = None,
+    cache: Cache = None,
     output: Output,
     reading: Reading,
 ) -> None:
     """Find past replies that fit each help post, and the supporters best placed to answer it."""
+    from heedful.replies.bank.store import is_index
     from heedful.reports.suggestions import write_suggestions
 
     output.check([*posts, bank, *filter(None, [approved])])
-    found = heedful.suggest(
-        posts, bank, k=k, min_score=min_score, approved=approved, model=model, read=reading.options()
-    )
-    output.write(write_suggestions, found)
+    with output.resumable(posts if is_index(bank) else [*posts, bank], cache) as kept:
+        found = heedful.suggest(
+            posts, bank, k=k, min_score=min_score, approved=approved, model=model, read=reading.options(), cache=kept
+        )
+        output.write(write_suggestions, found)

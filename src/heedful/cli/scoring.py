@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 from typer import Option
 
 import heedful
-from heedful.cli.options import Model, Output, Posts, Reading
+from heedful.cli.options import Cache, Model, Output, Posts, Reading
 
 By = Annotated[Literal["author", "post"], Option(help="One row per author, or per post.")]
 
@@ -39,6 +39,7 @@ def triage(
         str | None, Option(metavar="TIME", help="Fade old posts against this. By default, the newest post's time.")
     ] = None,
     model: Model = None,
+    cache: Cache = None,
     output: Output,
     reading: Reading,
 ) -> None:
@@ -46,16 +47,20 @@ def triage(
     from heedful.reports.triage import write_triage
 
     output.check(posts)
-    results = heedful.triage(posts, by=by, as_of=as_of, model=model, read=reading.options())
-    output.write(write_triage, results)
+    with output.resumable(posts, cache) as kept:
+        results = heedful.triage(posts, by=by, as_of=as_of, model=model, read=reading.options(), cache=kept)
+        output.write(write_triage, results)
 
 
-def traits(posts: Posts, *, by: By = "post", model: Model = None, output: Output, reading: Reading) -> None:
+def traits(
+    posts: Posts, *, by: By = "post", model: Model = None, cache: Cache = None, output: Output, reading: Reading
+) -> None:
     """Find where writing shows shyness, cooperativeness, perfectionism, anxiety or a trait of your own."""
     from heedful.reports.traits import traits_report
 
     output.check(posts)
-    output.write(traits_report(by), heedful.traits(posts, by=by, model=model, read=reading.options()))
+    with output.resumable(posts, cache) as kept:
+        output.write(traits_report(by), heedful.traits(posts, by=by, model=model, read=reading.options(), cache=kept))
 
 
 def portrait(
@@ -70,6 +75,7 @@ def portrait(
         list[Path] | None, Option(metavar="DIR", help="Your own model of emotions or of traits. May be repeated.")
     ] = None,
     words_only: Annotated[bool, Option("--words-only", help="Skip emotions and traits, and so every model.")] = False,
+    cache: Cache = None,
     output: Output,
     reading: Reading,
 ) -> None:
@@ -77,5 +83,8 @@ def portrait(
     from heedful.reports.portrait import write_portrait
 
     output.check([*posts, lexicon] if lexicon else posts)
-    found = heedful.portrait(posts, by=by, lexicon=lexicon, model=model, words_only=words_only, read=reading.options())
-    output.write(write_portrait, found)
+    with output.resumable(posts, cache) as kept:
+        found = heedful.portrait(
+            posts, by=by, lexicon=lexicon, model=model, words_only=words_only, read=reading.options(), cache=kept
+        )
+        output.write(write_portrait, found)

@@ -1,5 +1,6 @@
 """A lexicon of word categories: the bundled one, a LIWC dictionary, or a user's own lists."""
 
+import hashlib
 import logging
 import os
 from collections import Counter
@@ -7,6 +8,8 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+
+import msgspec
 
 from heedful.errors import InputError
 from heedful.portrait.coder import Coder
@@ -34,6 +37,7 @@ class Lexicon:
     languages: frozenset[Language]  # words in any other are unread
     coder: Callable[[Language], Coder]
     file: str | None = None  # None for the bundled one
+    checksum: str = ""  # of a user's own terms and rules
 
     def check_fit(self, words: int, unread_words: int, matched: bool) -> None:
         """Call once with the totals of a run, so that a user's dictionary never silently matches nothing."""
@@ -59,12 +63,13 @@ def load_lexicon(path: str | os.PathLike[str] | None = None, encoding: str | Non
     if is_liwc(path, encoding):
         dictionary = read_liwc(path, encoding)
         names, keys = dictionary.names, dictionary.keys
-        coder = Coder(Matcher(keys, exclusive=True), len(names), dictionary.special)
+        coder, special = Coder(Matcher(keys, exclusive=True), len(names), dictionary.special), dictionary.special
     else:
         lists = read_word_lists(path, encoding)
         names, keys = tuple(lists), keys_of(lists)
-        coder = Coder(Matcher(keys), len(names), {})
-    return Lexicon(names, _languages_of(keys), lambda _: coder, printable(str(path)))
+        coder, special = Coder(Matcher(keys), len(names), {}), None
+    checksum = hashlib.sha256(msgspec.json.encode((names, keys, special), order="deterministic")).hexdigest()
+    return Lexicon(names, _languages_of(keys), lambda _: coder, printable(str(path)), checksum)
 
 
 @cache

@@ -2,17 +2,18 @@
 
 import hashlib
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
 import msgspec
 
 from heedful.encoder.runtime import loaded
-from heedful.model_folder.folder import open_folder
+from heedful.model_folder.folder import ModelFolder, open_folder
 from heedful.model_folder.manifest import checksum
 from heedful.progress import in_chunks
 from heedful.records import Post
-from heedful.replies.bank.encoding import Encoder, Triaged
+from heedful.replies.bank.encoding import Encoder, Triaged, with_words
 from heedful.replies.bank.entries import Content, Entry, Verdict
 from heedful.replies.bank.identity import Export
 from heedful.replies.bank.links import link
@@ -23,21 +24,27 @@ from heedful.replies.bank.updates import Update
 from heedful.replies.bank.upgrades import BUNDLED, ORIGIN, REPLIES, outdated
 from heedful.replies.scorer import ReplyScorer
 from heedful.risk.person import person_result
-from heedful.risk.posts import PostScorer
+from heedful.risk.quotes import with_quotes
+from heedful.risk.reading import Reading
 from heedful.risk.results import Band, PostRisk, TriageResult
-from heedful.risk.scorer import Scorer
+from heedful.risk.scale import Scale
 from heedful.tagging.scorer import TagScorer
-from heedful.workflows.histories import reader_for
+from heedful.text.lines import Split
+from heedful.workflows.cache.keys import content_digest
+from heedful.workflows.cache.store import Cache
+from heedful.workflows.histories import FeatureReader, reader_for
 from heedful.workflows.reading import ModelPath
+from heedful.workflows.runs import splitting_once, take_step, take_steps
+from heedful.workflows.steps import Step, risk_step
 
 
 class BankModels:
-    def __init__(self, model: ModelPath) -> None:
-        self.replies = loaded(ReplyScorer, open_folder(model, "replies"))
+    def __init__(self, model: ModelPath, cache: Cache) -> None:
+        self.replies, self.cache = loaded(ReplyScorer, open_folder(model, "replies")), cache
         risk, unsafe = open_folder(None, "risk"), open_folder(None, "unsafe-replies")
-        self.risk = loaded(Scorer, risk)
+        self.scale, self._risk = Scale.of(risk.manifest), risk_step(risk)
         self.features = reader_for(self.replies) if self.replies.uses_portraits else None
-        self._encoder = Encoder(self.replies, loaded(TagScorer, unsafe), unsafe.manifest.thresholds)
+        self._content = _content_step(self.replies, unsafe, self.features)
         self.keys = {
             ORIGIN: BUNDLED if model is None else "own",
             REPLIES: _key([self.replies.key, self.features and self.features.sources]),
@@ -57,23 +64,29 @@ class BankModels:
     def bank_after(self, update: Update) -> Bank:
         """The models take turns on a chunk, so that they share the trunk's states."""
         for chunk in in_chunks("Reading posts", update.unread, lambda item: item[0].title + item[0].text):
+            digests, split = [content_digest(post) for post, _ in chunk], splitting_once()
+            risks = take_step(self._risk, dict(zip(digests, (p for p, _ in chunk), strict=True)), split, self.cache)
             standing = []
-            for (post, copies), risk in zip(chunk, self.risks([post for post, _ in chunk]), strict=True):
+            for digest, (post, copies) in zip(digests, chunk, strict=True):
+                risk = risks[digest].of(post)
                 if copies[0].withdrawn:  # of which only a risk to life is kept
                     for entry in copies:
                         entry.content = Content(entry.content.left_out, verdict_of(risk) if risk.urgent else None)
                 else:
-                    features = self.features(post) if self.features else None
                     verdict = copies[0].content.verdict or verdict_of(risk)  # a stored opening is not the whole post
-                    standing.append((Triaged(post, copies[0].is_reply, verdict, features), copies))
-            for (_, copies), content in zip(standing, self._encoder.contents([t for t, _ in standing]), strict=True):
+                    item = Triaged(post, copies[0].is_reply, verdict)
+                    standing.append((digest + msgspec.msgpack.encode((item.is_reply, verdict)), item, copies))
+            contents = take_step(self._content, {digest: item for digest, item, _ in standing}, split, self.cache)
+            for digest, item, copies in standing:
+                content = with_words(contents[digest], item, split)
                 for entry in copies:
                     entry.content = content
         link(update.entries)
         return Bank(update.entries)
 
     def risks(self, posts: Sequence[Post]) -> list[PostRisk]:
-        return PostScorer(self.risk, self.risk).score(posts)
+        (readings,) = take_steps([self._risk], posts, self.cache)
+        return list(map(Reading.of, with_quotes(posts, readings), posts))
 
     def person(self, entries: Iterable[Entry], as_of: datetime | None) -> TriageResult | None:
         """Triage of one person's posts. None if none of them is urgent or unread."""
@@ -93,7 +106,15 @@ class BankModels:
             for e in entries
             if (v := e.content.verdict)
         ]
-        return person_result(risks, self.risk.scale, as_of) if risks else None
+        return person_result(risks, self.scale, as_of) if risks else None
+
+
+def _content_step(replies: ReplyScorer, unsafe: ModelFolder, features: FeatureReader | None) -> Step[Triaged, Content]:
+    def read(items: Sequence[Triaged], split: Split) -> list[Content]:
+        items = [replace(item, features=features(item.post)) for item in items] if features else items
+        return Encoder(replies, loaded(TagScorer, unsafe), unsafe.manifest.thresholds).contents(items, split)
+
+    return Step(("bank", replies.model.manifest, unsafe.manifest, features and features.sources), Content, read)
 
 
 def verdict_of(risk: PostRisk) -> Verdict | None:

@@ -15,24 +15,36 @@ from heedful.replies.bank.store import changing, is_index, open_index, save_inde
 from heedful.replies.bank.updates import Update
 from heedful.replies.results import IndexResult
 from heedful.workflows.bank_models import BankModels
+from heedful.workflows.cache.store import Cache, CachePath
+from heedful.workflows.cache.working import discard, working_cache
 from heedful.workflows.exports import read_exports
 from heedful.workflows.reading import ModelPath
 
+_WORKING = ".heedful-resume"
 _log = logging.getLogger(__name__)
 
 
 def index(
-    posts: Source, out: Path | str, *, rebuild: bool = False, model: ModelPath = None, read: ReadOptions | None = None
+    posts: Source,
+    out: Path | str,
+    *,
+    rebuild: bool = False,
+    model: ModelPath = None,
+    read: ReadOptions | None = None,
+    cache: CachePath = None,
 ) -> IndexResult:
     """Add `posts` (a path, records or a data frame) to the index in the folder `out`, whole or not at all.
 
-    Only new and edited posts are encoded. `rebuild` starts from nothing.
+    Only new and edited posts are encoded. `rebuild` starts from nothing. An interrupted update resumes.
     """
-    out, exports, models = Path(out), read_exports(posts, read), BankModels(model)
+    out, exports, models = Path(out), read_exports(posts, read), BankModels(model, Cache(cache))
     with changing(out):
         update = models.update(out, exports) if is_index(out) and not rebuild else Update([], exports)
-        bank = models.bank_after(update)
-        save_index(out, bank, models.keys)
+        size = sum(len(post.title) + len(post.text) for post, _ in update.unread)
+        with working_cache(cache, out / _WORKING, size) as folder:
+            models.cache = Cache(folder)
+            bank = models.bank_after(update)
+            save_index(out, bank, models.keys)
     return bank.result(encoded=len(update.unread), dropped=update.dropped)
 
 
@@ -42,6 +54,7 @@ def erase_from_index(out: Path | str, authors: str | Collection[str]) -> IndexRe
     if not is_index(out):
         raise InputError(f"{out} is not an index. Name a folder made by `heedful index`.")
     with changing(out):
+        discard(out / _WORKING)  # an interrupted update may have left vectors of their posts
         before, keys = open_index(out)
         erased = {row for name in names for row in before.by_author.get(name, ())}
         answered = {row for row in still_answered(before.entries, erased) if before.entries[row].is_reply}

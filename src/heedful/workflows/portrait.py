@@ -12,6 +12,7 @@ from heedful.model_folder.folder import MANIFEST, ModelFolder, open_folder
 from heedful.portrait.categories import Lexicon, load_lexicon
 from heedful.portrait.results import Kind, Portrait, PostPortrait
 from heedful.readers import ReadOptions, Source
+from heedful.workflows.cache.store import Cache, CachePath
 from heedful.workflows.reading import ModelPath, by_person, check_by, read_standing
 from heedful.workflows.runs import take_steps
 from heedful.workflows.steps import tag_step, word_step
@@ -25,6 +26,7 @@ def portrait(
     model: ModelPath | Sequence[Path | str] = None,
     words_only: bool = False,
     read: ReadOptions | None = None,
+    cache: CachePath = None,
 ) -> list[Portrait]:
     """Describe the writing in `posts` (a path, records or a data frame), in their order, per author or per post.
 
@@ -32,8 +34,8 @@ def portrait(
     """
     check_by(by)
     lexicon, folders = portrait_sources(lexicon, model, words_only, read)
-    all_posts = read_standing(posts, read)
-    readings = take_steps([word_step(lexicon), *map(tag_step, folders.values())], all_posts)
+    store, all_posts = Cache(cache), read_standing(posts, read)
+    readings = take_steps([word_step(lexicon), *map(tag_step, folders.values())], all_posts, store)
     found = [
         PostPortrait.of(post, words, dict(zip(folders, tags, strict=True)), lexicon)
         for post, words, *tags in zip(all_posts, *readings, strict=True)

@@ -19,12 +19,13 @@ from heedful.tagging.posts import TagReading, read_tags
 from heedful.tagging.scorer import TagScorer
 from heedful.text.lines import Split
 
-Item = TypeVar("Item", bound=Post | Sequence[Post])
+Item = TypeVar("Item")
 Found = TypeVar("Found")
 
 
 @dataclass(frozen=True)
 class Step(Generic[Item, Found]):
+    key: object  # all that shapes a result besides the post and the software, since a cache files it under this
     kind: type[Found]  # which msgspec can encode and decode
     read: Callable[[Sequence[Item], Split], list[Found]]  # given `lines_of`, or something that remembers it
 
@@ -41,17 +42,27 @@ def person_step(model: ModelFolder) -> Step[Sequence[Post], list[Reading]]:
     def read(people: Sequence[Sequence[Post]], split: Split) -> list[list[Reading]]:
         return PostScorer(loaded(Scorer, model), loaded(Scorer, marker)).read(people, split)
 
-    return Step(list[Reading], read)
+    return Step(("risk", model.manifest, marker.manifest), list[Reading], read)
 
 
 def risk_step(model: ModelFolder) -> Step[Post, Reading]:
     people = person_step(model)
-    return Step(Reading, lambda posts, split: [own for (own,) in people.read([[post] for post in posts], split)])
+
+    def read(posts: Sequence[Post], split: Split) -> list[Reading]:
+        return [own for (own,) in people.read([[post] for post in posts], split)]
+
+    return Step(("post", people.key), Reading, read)
 
 
 def tag_step(model: ModelFolder) -> Step[Post, TagReading]:
-    return Step(TagReading, lambda posts, split: read_tags(loaded(TagScorer, model), posts, list(map(split, posts))))
+    def read(posts: Sequence[Post], split: Split) -> list[TagReading]:
+        return read_tags(loaded(TagScorer, model), posts, list(map(split, posts)))
+
+    return Step(("tags", model.manifest), TagReading, read)
 
 
 def word_step(lexicon: Lexicon) -> Step[Post, WordReading]:
-    return Step(WordReading, lambda posts, split: [read_words(post, split(post), lexicon) for post in posts])
+    def read(posts: Sequence[Post], split: Split) -> list[WordReading]:
+        return [read_words(post, split(post), lexicon) for post in posts]
+
+    return Step(("words", lexicon.checksum), WordReading, read)

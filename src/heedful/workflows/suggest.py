@@ -25,6 +25,7 @@ from heedful.replies.results import Suggestion, Supporter
 from heedful.risk.person import newest_plausible_time, person_result
 from heedful.risk.results import UNKNOWN, PostRisk, TriageResult
 from heedful.workflows.bank_models import BankModels, verdict_of
+from heedful.workflows.cache.store import Cache, CachePath
 from heedful.workflows.exports import read_exports
 from heedful.workflows.reading import ModelPath
 
@@ -53,6 +54,7 @@ def suggest(
     approved: Collection[str] | Path | str | None = None,
     model: ModelPath = None,
     read: ReadOptions | None = None,
+    cache: CachePath = None,
 ) -> list[SuggestResult]:
     """For each of `posts` without a parent, in their order, what fits it in `bank`: an index, or posts to read now.
 
@@ -60,7 +62,7 @@ def suggest(
     """
     if not 1 <= k <= MOST_SUGGESTIONS or not 0 <= (min_score or 0) <= 1:
         raise InputError(f"-k takes a number from 1 to {MOST_SUGGESTIONS}, and --min-score one from 0 to 1.")
-    names, exports, models = _names(approved), read_exports(posts, read), BankModels(model)
+    names, exports, models = _names(approved), read_exports(posts, read), BankModels(model, Cache(cache))
     stored = _bank(bank, models, read)
     given, asked = _triaged(exports, stored, models)
     min_score = models.replies.model.manifest.thresholds["fits"] if min_score is None else min_score
@@ -78,7 +80,7 @@ def suggest(
     with bar("Matching replies", len(asked)) as advance:
         for entry, risk in asked:
             found, writer = matcher.match(risk.post, entry, k, min_score), person(entry.author or "")
-            own = replace(person_result([risk], models.risk.scale, None), id=entry.id)
+            own = replace(person_result([risk], models.scale, None), id=entry.id)
             urgent = bool(writer.urgent if writer else own.urgent)
             results.append(SuggestResult(entry.id, own, urgent, found.suggestions, found.supporters, found.searched))
             advance(1)

@@ -8,19 +8,25 @@ from heedful.readers import ReadOptions, Source
 from heedful.tagging.posts import PostTags, TagReading
 from heedful.traits.results import TraitResult
 from heedful.traits.verdicts import author_result, post_result
+from heedful.workflows.cache.store import Cache, CachePath
 from heedful.workflows.reading import ModelPath, by_person, check_by, read_standing
 from heedful.workflows.runs import take_steps
 from heedful.workflows.steps import tag_step
 
 
 def traits(
-    posts: Source, *, by: Literal["post", "author"] = "post", model: ModelPath = None, read: ReadOptions | None = None
+    posts: Source,
+    *,
+    by: Literal["post", "author"] = "post",
+    model: ModelPath = None,
+    read: ReadOptions | None = None,
+    cache: CachePath = None,
 ) -> list[TraitResult]:
     """The traits that `posts` (a path, records or a data frame) show, in their order, per post or per author."""
     check_by(by)
-    folder = open_folder(model, "traits")
+    folder, store = open_folder(model, "traits"), Cache(cache)
     all_posts = read_standing(posts, read)
-    (readings,) = take_steps([tag_step(folder)], all_posts)
+    (readings,) = take_steps([tag_step(folder)], all_posts, store)
     return trait_results(list(map(TagReading.of, readings, all_posts)), by)
 
 

@@ -15,6 +15,7 @@ from heedful.risk.quotes import with_quotes
 from heedful.risk.reading import Reading
 from heedful.risk.results import PostRisk, TriageResult
 from heedful.risk.scale import Scale
+from heedful.workflows.cache.store import Cache, CachePath
 from heedful.workflows.reading import ModelPath, by_person, check_by, read_all
 from heedful.workflows.runs import take_steps
 from heedful.workflows.steps import person_step, risk_step
@@ -27,22 +28,24 @@ def triage(
     as_of: datetime | str | None = None,
     model: ModelPath = None,
     read: ReadOptions | None = None,
+    cache: CachePath = None,
 ) -> list[TriageResult]:
     """Rank the people behind `posts` (a path, records or a data frame) by suicide risk, most urgent first.
 
     Old posts fade against `as_of`, by default the newest plausible time in the input.
+    `cache` is a folder in which each post's result is kept for later runs.
     """
     check_by(by)
     as_of = _moment(as_of)
-    folder = open_folder(model, "risk")
+    folder, store = open_folder(model, "risk"), Cache(cache)
     all_posts = sorted(read_all(posts, read), key=oldest_first)
     if folder.manifest.unit == by == "author":
         people, as_of = by_person(all_posts, lambda post: post), None  # such a model weighs the history itself
         all_posts = list(chain.from_iterable(people))
-        readings = list(chain.from_iterable(take_steps([person_step(folder)], people)[0]))
+        readings = list(chain.from_iterable(take_steps([person_step(folder)], people, store)[0]))
     else:
         as_of = as_of or newest_plausible_time(all_posts, datetime.now(UTC))
-        (readings,) = take_steps([risk_step(folder)], all_posts)
+        (readings,) = take_steps([risk_step(folder)], all_posts, store)
     risks = list(map(Reading.of, with_quotes(all_posts, readings), all_posts))
     return sorted(triage_results(risks, by, Scale.of(folder.manifest), as_of), key=queue_order)
 

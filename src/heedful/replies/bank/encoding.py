@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from msgspec.structs import replace
 
 from heedful.encoder.runtime import Array
 from heedful.records import Post
@@ -15,7 +16,7 @@ from heedful.replies.results import LeftOut
 from heedful.replies.scorer import ReplyScorer
 from heedful.tagging.scorer import TagScorer
 from heedful.text import Sentence, has_attachment
-from heedful.text.lines import Line, lines_of, own_words
+from heedful.text.lines import Line, Split, own_words
 
 _TAGS: tuple[LeftOut, ...] = ("contact", "doses", "crisis", "self-harm", "abusive")
 _OPENING = 200
@@ -28,7 +29,7 @@ class Triaged:
     post: Post
     is_reply: bool
     verdict: Verdict | None
-    features: PostFeatures | None
+    features: PostFeatures | None = None
 
 
 @dataclass(frozen=True)
@@ -37,8 +38,9 @@ class Encoder:
     tagger: TagScorer
     thresholds: dict[str, float]  # of the tagger's labels
 
-    def contents(self, posts: Sequence[Triaged]) -> list[Content]:
-        lines = [lines_of(item.post) for item in posts]
+    def contents(self, posts: Sequence[Triaged], split: Split) -> list[Content]:
+        """They hold no text until `with_words` adds it."""
+        lines = [split(item.post) for item in posts]
         own = [[line.sentence for line in own_words(mine)] for mine in lines]
         reasons = self._reasons(posts, lines)
         vectors: dict[int, Array] = {}
@@ -47,12 +49,8 @@ class Encoder:
             vectors |= dict(zip(rows, self.scorer.embed([own[row] for row in rows], role), strict=True))
         contents = []
         for row, item in enumerate(posts):
-            post, common = item.post, (reasons[row], item.verdict, packed_features(item.features))
-            if reasons[row]:
-                contents.append(Content(*common))
-                continue
-            words = (post.text, post.title, " ".join(terms(own[row]))) if item.is_reply else (_opening(lines[row]),)
-            contents.append(Content(*common, self.scorer.space(own[row]), packed(vectors[row]), *words))
+            place = () if reasons[row] else (self.scorer.space(own[row]), packed(vectors[row]))
+            contents.append(Content(reasons[row], item.verdict, packed_features(item.features), *place))
         return contents
 
     def _reasons(self, posts: Sequence[Triaged], lines: Sequence[Sequence[Line]]) -> list[LeftOut | None]:
@@ -75,6 +73,16 @@ class Encoder:
         if (verdict and verdict.unread) or post.attachment or has_attachment(post.text):
             return "unread"
         return broken_rule(post, shown) or ("crisis" if verdict and verdict.urgent else None)
+
+
+def with_words(content: Content, item: Triaged, split: Split) -> Content:
+    if content.left_out:
+        return content
+    post, lines = item.post, split(item.post)
+    if not item.is_reply:
+        return replace(content, text=_opening(lines))
+    words = " ".join(terms([line.sentence for line in own_words(lines)]))
+    return replace(content, text=post.text, title=post.title, terms=words)
 
 
 def _opening(lines: Sequence[Line]) -> str:

@@ -1,0 +1,1 @@
+"""Results kept between runs, so that no post is read twice."""
