@@ -1,11 +1,13 @@
 """The two stages on ONNX Runtime, and how their verdicts become one score."""
 
 from collections.abc import Sequence
+from importlib.util import find_spec
 
 import numpy as np
 
 from heedful.encoder.cache import bound_network, bound_trunk
 from heedful.encoder.runtime import Array, Graph, on_all_cores
+from heedful.errors import ModelError
 from heedful.model_folder.folder import ModelFolder
 from heedful.replies.inputs import Arrays, PairInputs, own_inputs, vector_inputs
 from heedful.replies.joined import JoinedInputs
@@ -33,6 +35,9 @@ class StageScorer:
             tokenizer = bound_trunk(model, name.partition("-")[0]) / "tokenizer.json"
             self._inputs = JoinedInputs(tokenizer, model.encoder(name).max_tokens)
         elif self._stage.shape.variant == "graph":
+            if not find_spec("networkx"):
+                remedy = 'In heedful\'s folder, run: pip install ".[graph]"'
+                raise ModelError(f"The model in {model.path} needs the extra `graph`. {remedy}")
             from heedful.replies.concepts import ConceptInputs
 
             self._inputs = ConceptInputs(Vocabulary.load(model.file(f"{name}/{VOCABULARY}")))
