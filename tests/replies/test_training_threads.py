@@ -1,5 +1,6 @@
 from datetime import UTC, datetime
 
+import bm25s
 import numpy as np
 import pytest
 
@@ -74,6 +75,16 @@ def test_long_texts_are_read_whole(encoder):
     assert all(len(window["ids"]) <= 40 for window in windows)
     assert sum((window["segments"] == 0).sum() - 2 for window in windows) >= 70
     assert sum((window["segments"] == 1).sum() - 1 for window in windows) >= 45
+
+
+def test_bm25_gives_the_scores_of_the_library_itself():
+    chance = np.random.default_rng(0)
+    texts = [[f"w{n}" for n in chance.zipf(1.5, chance.integers(1, 30))] for _ in range(200)]
+    theirs = bm25s.BM25()
+    theirs.index(texts, show_progress=False)
+    ours = bm25_index(texts)
+    for asked in texts[:20]:
+        np.testing.assert_allclose(bm25_scores(ours, asked), bm25_scores(theirs, asked), rtol=1e-6)
 
 
 def test_bm25_matches_inflections_and_chinese_words_and_survives_empty_texts():

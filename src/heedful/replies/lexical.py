@@ -1,7 +1,11 @@
 """BM25, with the one tokenisation and scaling that training, evaluation and the bank share."""
 
 import logging
-from collections.abc import Iterable, Sequence
+from array import array
+from collections import defaultdict
+from collections.abc import Iterable
+from itertools import count
+from typing import Any
 
 import bm25s
 import numpy as np
@@ -33,11 +37,37 @@ def terms(sentences: Iterable[Sentence]) -> list[str]:
     return stems([word for sentence in sentences for word in words(sentence.text)])
 
 
-def bm25_index(replies: Sequence[list[str]]) -> bm25s.BM25:
+def bm25_index(replies: Iterable[list[str]]) -> bm25s.BM25:
     """Given the `terms` of each of one or more replies."""
-    index = bm25s.BM25()
-    index.index([own or [_NO_TERM] for own in replies], show_progress=False)
+    index = _WeighedAtOnce()
+    index.index((own or [_NO_TERM] for own in replies), show_progress=False)
     return index
+
+
+class _WeighedAtOnce(bm25s.BM25):  # type: ignore[misc]
+    """The library's own weights. It works them out text by text, which is most of the cost of updating an index."""
+
+    nonoccurrence_array = None  # only other variants of BM25 have one
+
+    def build_index_from_tokens(self, texts: Iterable[list[str]], **_: bool) -> tuple[dict[str, Any], dict[str, int]]:
+        columns: dict[str, int] = defaultdict(count().__next__)
+        found, sizes = array("q"), []
+        for text in texts:
+            found.extend(map(columns.__getitem__, text))
+            sizes.append(len(text))
+        lengths, total = np.array(sizes), len(sizes)
+        cells, repeats = np.unique(np.array(found) * total + np.arange(total).repeat(lengths), return_counts=True)
+        column, row = np.divmod(cells, total)
+        holders = np.bincount(column)
+        rarity = np.log(1 + (total - holders + 0.5) / (holders + 0.5)).astype(self.dtype)
+        damping = self.k1 * (1 - self.b + self.b * lengths / lengths.mean())
+        matrix = {
+            "data": (rarity[column] * (repeats / (damping[row] + repeats))).astype(self.dtype),
+            "indices": row.astype(self.int_dtype),
+            "indptr": np.append(0, holders.cumsum()),
+            "num_docs": total,
+        }
+        return matrix, dict(columns)
 
 
 def bm25_scores(index: bm25s.BM25, post: Iterable[str]) -> NDArray[np.float32]:

@@ -2,13 +2,16 @@
 
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
+from typing import TypeVar
 
 from heedful.records import Post, oldest_first
 from heedful.text import Sentence
 from heedful.text.lines import lines_of, main_language, own_words
+
+Key = TypeVar("Key")
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -47,8 +50,12 @@ def first_posts(posts: Sequence[Post]) -> dict[str, str]:
     for post in sorted(posts, key=oldest_first):
         if post.thread is not None and post.parent is None:
             starters.setdefault(post.thread, post.id)
-    above = {post.id: starters.get(post.thread or "") or post.parent or post.id for post in posts}
-    first: dict[str, str] = {}
+    return roots({post.id: starters.get(post.thread or "") or post.parent or post.id for post in posts})
+
+
+def roots(above: Mapping[Key, Key]) -> dict[Key, Key]:
+    """Where going up from each key ends: at one that is missing or above itself, or where a loop closes."""
+    first: dict[Key, Key] = {}
     for start in above:
         path, at = {}, start  # a dict keeps order, and shows a loop at once
         while at not in first and at not in path:

@@ -68,7 +68,8 @@ def _name(entry: Entry) -> Hashable:
 
 def matching_rows(stored: Sequence[Entry], new: Sequence[Entry]) -> dict[int, int]:
     """The stored row of each new entry that has one. An id alone proves nothing, since every forum has a post 1."""
-    by_name = rows_by(stored, _name)
+    ids, digests = {entry.id for entry in new}, {entry.digest for entry in new}
+    by_name = rows_by(stored, lambda old: _name(old) if old.id in ids or old.digest in digests else None)
     rivals = {at: rows for at, entry in enumerate(new) if (rows := by_name.get(_name(entry)))}
     found: dict[int, int] = {}
     for at, rows in rivals.items():

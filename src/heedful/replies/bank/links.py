@@ -1,10 +1,10 @@
 """Which thread each entry belongs to, when ids may repeat between files and parents may be missing."""
 
 from collections.abc import Sequence
+from functools import cache
 
-from heedful.records import Post
 from heedful.replies.bank.entries import Entry, rows_by
-from heedful.replies.threads import first_posts
+from heedful.replies.threads import roots
 
 
 def link(entries: Sequence[Entry]) -> None:
@@ -12,26 +12,23 @@ def link(entries: Sequence[Entry]) -> None:
     by_id = rows_by(entries, lambda entry: entry.id)
     by_thread = rows_by(entries, lambda entry: None if entry.is_reply else entry.thread)
 
-    def above(reply: Entry) -> str | None:
-        if reply.parent is None:
-            return None
-        rows = [
-            row
-            for row in by_id.get(reply.parent, ())
-            if entries[row].thread in (None, reply.thread or entries[row].thread)
-        ]
+    @cache
+    def above(parent: str, thread: str | None, batch: int) -> int | None:
+        rows = [row for row in by_id.get(parent, ()) if entries[row].thread in (None, thread or entries[row].thread)]
         if all(entries[row].withdrawn and not entries[row].parent for row in rows):  # absent, or only an id is left
-            rows = by_thread.get(reply.thread or "", [])[:1] or rows
-        nearest = max(rows, key=lambda row: (entries[row].batch == reply.batch, entries[row].batch), default=None)
-        return None if nearest is None else str(nearest)
+            rows = by_thread.get(thread or "", [])[:1] or rows
+        return max(rows, key=lambda row: (entries[row].batch == batch, entries[row].batch), default=None)
 
-    first = first_posts([Post(str(row), "", parent=above(entry)) for row, entry in enumerate(entries)])
+    parents = (None if entry.parent is None else above(entry.parent, entry.thread, entry.batch) for entry in entries)
+    tops = roots({row: row if parent is None else parent for row, parent in enumerate(parents)})
     for row, entry in enumerate(entries):
-        entry.top = int(first[str(row)])
+        entry.top = tops[row]
 
 
 def still_answered(entries: Sequence[Entry], leaving: set[int]) -> set[int]:
     """The rows among `leaving` without which a reply that stays would be cut off from its thread."""
+    if not leaving:
+        return set()
     by_id = rows_by(entries, lambda entry: entry.id)
     found, parents = set[int](), [entry.parent for row, entry in enumerate(entries) if row not in leaving]
     while parents:

@@ -18,6 +18,7 @@ from heedful.replies.lexical import bm25_index
 from heedful.replies.results import IndexResult, LeftOut
 
 _NEAREST, _BY_WORDS, _SIMILAR_POSTS, _FROM_EACH_POST = 50, 20, 5, 4
+_SORTED_FIRST = 500
 _NEAR_DUPLICATE = 0.75  # the share of two replies' terms that both have
 
 
@@ -76,7 +77,7 @@ class Shelf:
     ) -> None:
         self._entries, self.rows, self._post_rows = entries, np.array(replies), np.array(posts, int)
         self.tops = np.array([entries[row].top for row in replies])
-        self.lexical = saved or bm25_index([entries[row].content.terms.split() for row in replies])
+        self.lexical = saved or bm25_index(entries[row].content.terms.split() for row in replies)
 
     @cached_property
     def vectors(self) -> Array:
@@ -105,7 +106,7 @@ class Shelf:
 
     def _similar_posts(self, asked: Entry, vector: Array, allowed: Array) -> Iterator[int]:
         answered = np.isin(self._post_rows, self.tops[allowed], kind="table")
-        for row in self._post_rows[list(best_first(self._post_vectors @ vector, answered))]:
+        for row in map(self._post_rows.__getitem__, best_first(self._post_vectors @ vector, answered)):
             if not (asked.time and (time := self._entries[row].time) and time > asked.time):
                 yield row
 
@@ -119,8 +120,12 @@ class Shelf:
 
 
 def best_first(scores: Array, allowed: Array) -> Iterator[int]:
+    """Callers seldom go past the first few, so the rest are sorted only if they do."""
     places = np.flatnonzero(allowed)
-    return map(int, places[np.argsort(-scores[places], kind="stable")])
+    ranks = -scores[places]
+    early = ranks <= (np.partition(ranks, _SORTED_FIRST)[_SORTED_FIRST] if len(ranks) > _SORTED_FIRST else np.inf)
+    for part in (early, ~early):
+        yield from places[part][np.argsort(ranks[part], kind="stable")].tolist()
 
 
 class _Distinct:
