@@ -6,6 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from heedful.text.inflections import kinds_of
+from heedful.text.memo import Memo
 from heedful.text.package_data import data_file
 from heedful.text.tokens import HAN_RUN, is_word, tokens_of, unglued
 
@@ -14,6 +15,7 @@ PARTS_OF_SPEECH = tuple(_TAGS)
 
 _ENDINGS = {"ly": "adverb", "ing": "verb", "ed": "verb", "ful": "adjective", "less": "adjective", "ish": "adjective"}
 _BEFORE_VERB = re.compile(r"i|we|they|he|she|to|can|could|will|would|should|must|might|gonna|wanna|\w+(?:n't|'ll|'d)")
+_LEADS_TO_VERB = Memo(_BEFORE_VERB.fullmatch)
 _BEFORE_NOUN = frozenset({"a", "an", "the", "my", "your", "his", "our", "their", "some", "any", "no", "of", "for"})
 
 
@@ -36,25 +38,30 @@ def _chinese(run: str) -> list[str]:
 def _english(tokens: list[str]) -> list[str]:
     parts = []
     for before, word, after in zip(["", *tokens], tokens, [*tokens[1:], ""], strict=False):
-        if not is_word(word):
+        if not (part := _USUAL[word]):
             continue
-        part = _usual(word)
         if part == "verb" and before in _BEFORE_NOUN and "noun" in kinds_of(word):
             part = "noun"
-        elif word == "to" and after and (_usual(after) == "auxiliary" or "verb" in kinds_of(after)):
+        elif word == "to" and after and (_USUAL[after] == "auxiliary" or "verb" in kinds_of(after)):
             part = "particle"
-        elif (part in ("noun", "adjective") or word == "like") and _BEFORE_VERB.fullmatch(before):
+        elif (part in ("noun", "adjective") or word == "like") and _LEADS_TO_VERB[before]:
             part = "verb" if "verb" in kinds_of(word) else part
         parts.append(part)
     return parts
 
 
 def _usual(word: str) -> str:
+    """Empty for a token that is no word."""
+    if not is_word(word):
+        return ""
     if word[0].isdigit():
         return "numeral"
     if part := _english_words().get(word) or _english_words().get(word.partition("'")[0]):
         return part
     return next((part for ending, part in _ENDINGS.items() if word.endswith(ending)), "noun")
+
+
+_USUAL = Memo(_usual)
 
 
 @cache
