@@ -1,5 +1,6 @@
 """What readers produce and what every job points back to."""
 
+import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -35,6 +36,11 @@ class Post:
     def person(self) -> tuple[str, str]:
         """A key shared by one person's posts and by nobody else's."""
         return ("post", self.id) if self.author is None else ("author", self.author)
+
+
+def composed(name: str) -> str:
+    """One spelling of a name, whether its accents were stored as part of their letters or after them."""
+    return unicodedata.normalize("NFC", name)
 
 
 def oldest_first(post: Post) -> tuple[float, int, str]:

@@ -42,6 +42,16 @@ def erase(site, name):
     return erase_person(site.store, site.case(name).person_id, "admin", site.now, force=True)
 
 
+@pytest.mark.parametrize("names", [("Zo\u00eb", "Zoe\u0308"), ("Zoe\u0308", "Zo\u00eb")])
+def test_both_unicode_forms_of_a_name_are_one_person(site, names):
+    written = site.now
+    for name in names:
+        site.post(SEVERE, name)
+    assert len(site.queue().cases) == 1
+    erase(site, names[0])
+    assert site.send(ORDINARY, names[1], time=written) == "erased"
+
+
 def test_erasure_leaves_nothing_in_the_files(site, on_disk):
     for number in range(60):  # interleaved, so that pages split
         site.send(f"{SEVERE} zqtext", "zqname", id=f"zqid{number}", url="https://forum.example/zqurl")

@@ -36,6 +36,18 @@ def stored(out):
     return b"".join(file.read_bytes() for file in out.rglob("*") if file.is_file())
 
 
+@pytest.mark.parametrize("held", ["Zo\u00eb", "Zoe\u0308"])
+@pytest.mark.parametrize("given", ["Zo\u00eb", "Zoe\u0308"])
+def test_an_index_knows_a_name_in_either_unicode_form(out, held, given):
+    heedful.index(FORUM, out)
+    bank, keys = open_index(out)
+    save_index(out, Bank([replace(e, author=held) if e.author == "bo" else e for e in bank.entries]), keys)
+    assert heedful.index([SLEEP, SCREENS | {"author": given}, TEA], out).replies == 2
+    (found,) = heedful.suggest(ASKED, out, min_score=0, approved=[given])
+    assert [supporter.author for supporter in found.supporters] == ["Zo\u00eb"]
+    assert heedful.erase_from_index(out, given).dropped == 1
+
+
 def test_only_new_and_edited_posts_are_encoded(out, write_posts):
     assert heedful.index(write_posts(FORUM), out).encoded == 3
     assert heedful.index(write_posts(FORUM), out).encoded == 0

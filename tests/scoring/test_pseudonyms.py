@@ -84,6 +84,29 @@ def test_python_results_keep_their_scores_and_hold_nothing_private(traits_model)
     assert reply.parent == first.id
 
 
+def test_one_result_is_treated_as_it_is_among_many():
+    counted = heedful.word_categories(["I feel sad."])
+    for results in (heedful.triage(POSTS), heedful.portrait(POSTS, words_only=True), counted):
+        one = heedful.pseudonymise(results[0])
+        assert repr(one) == repr(heedful.pseudonymise(results)[0]) and not private_parts(repr(one))
+    assert heedful.pseudonymise(counted) == counted
+
+
+@pytest.mark.parametrize("given", ["zq-wren", 7, [{"author": "zq-wren"}], [("zq-wren", 1)]])
+def test_what_is_no_result_is_refused(given):
+    with pytest.raises(heedful.InputError, match="not a result"):
+        heedful.pseudonymise(given)
+
+
+@pytest.mark.parametrize("names", [("Zo\u00eb", "Zoe\u0308"), ("\u1112\u1161\u11ab", "\ud55c")])
+def test_both_unicode_forms_of_a_name_are_one_person(names):
+    rows = [{"id": str(at), "text": "Good morning.", "author": name} for at, name in enumerate(names)]
+    with_accounts = [row | {"author_id": row["author"]} for row in rows]
+    for posts in (rows, with_accounts, [heedful.Post(**row) for row in rows]):
+        assert len(heedful.portrait(posts, words_only=True)) == 1
+    assert len(set(map(heedful.Pseudonyms().person, names))) == 1
+
+
 def test_a_field_without_a_rule_is_refused():
     @dataclass
     class Result:

@@ -6,6 +6,7 @@ from collections import Counter
 
 from heedful.readers.report import ReadReport
 from heedful.readers.tables import Table
+from heedful.records import composed
 
 _PLACEHOLDER = re.compile(
     r"[\[(<]?(?:deleted|removed|deleted[ _]?(?:user|account)|anonymous(?: user| member| participant)?|anon|guest"
@@ -29,6 +30,7 @@ class Authors:
         self._names = {}
 
     def resolve(self, name: str | None, user_id: str | None) -> str | None:
+        name, user_id = name and composed(name), user_id and composed(user_id)
         if user_id and (_PLACEHOLDER.fullmatch(user_id) or _ROUNDED_BY_EXCEL.fullmatch(user_id)):
             user_id = None
         if name and _PLACEHOLDER.fullmatch(name):

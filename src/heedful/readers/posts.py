@@ -16,7 +16,7 @@ from heedful.readers.report import ReadReport
 from heedful.readers.tables import Draft, Table
 from heedful.readers.times import parse_time, with_date_order
 from heedful.readers.values import class_of, name_of, text_of, unless_null, without_point
-from heedful.records import MAX_POST_CHARACTERS, Post
+from heedful.records import MAX_POST_CHARACTERS, Post, composed
 
 _DELETION_NOTICE = re.compile(
     r"\s*+(?:\[(?:deleted|removed|deleted by user| Removed by (?:Reddit|moderator) )\]"
@@ -56,12 +56,14 @@ class PostMaker:
         """Posts that the caller built get the guarantees of those read from a file."""
         self._ids.start_table(table)
         for number, post in posts:
-            words = hash((post.text, post.title, post.author))
+            author = post.author and composed(post.author)
+            words = hash((post.text, post.title, author))
             if (unique := self._ids.claim(post.id, words, hash((post.label, post.withdrawn)), number)) is None:
                 continue
             post = replace(
                 post,
                 id=unique,
+                author=author,
                 text=text_of(post.text[:MAX_POST_CHARACTERS]),
                 title=text_of(post.title[:MAX_POST_CHARACTERS]),
                 time=post.time and post.time.replace(tzinfo=post.time.tzinfo or UTC),

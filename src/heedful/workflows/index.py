@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from heedful.errors import InputError
 from heedful.readers import ReadOptions, Source
+from heedful.records import composed
 from heedful.replies.bank.entries import Content, Entry
 from heedful.replies.bank.links import link, still_answered
 from heedful.replies.bank.search import Bank
@@ -50,7 +51,7 @@ def index(
 
 def erase_from_index(out: Path | str, authors: str | Collection[str]) -> IndexResult:
     """Remove all that the index holds of these people's posts. It needs no model, so an outdated index allows it."""
-    out, names = Path(out), {authors} if isinstance(authors, str) else set(authors)
+    out, names = Path(out), set(map(composed, [authors] if isinstance(authors, str) else authors))
     if not is_index(out):
         raise InputError(f"{out} is not an index. Name a folder made by `heedful index`.")
     with changing(out):

@@ -6,16 +6,18 @@ from dataclasses import fields, is_dataclass, replace
 from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import Any, TypeVar, get_args, overload
 
-from heedful.records import Evidence
+from heedful.errors import InputError
+from heedful.records import Evidence, composed
 from heedful.workflows.pseudonym_key import find_key
+from heedful.workflows.word_categories import WordCategories
 
 Result = TypeVar("Result")
 
 # What becomes of a field of any result, by its name. Any other string must be one of its field's Literal values.
 _PEOPLE = {"author", "speaker", "speakers"}
-_IDS = {"id", "post", "parent", "reply", "thread", "url", "interview", "scored_turns"}
+_IDS = {"id", "post", "parent", "reply", "thread", "url", "interview", "scored_turns", "left_out"}
 _EMPTIED = {"text", "title", "label", "fold", "extra", "evidence", "risk_evidence", "heat"}
 _KEPT = {"level", "peak_level", "risk_level", "lexicon"}  # the model's or the lexicon's own words
 _DIGITS = 16  # 64 bits: among ten million names, the chance that any two meet is 3 in a million
@@ -28,7 +30,7 @@ class Pseudonyms:
         self._key, self.key_file = find_key(None if key_file is None else Path(key_file))
 
     def person(self, name: str) -> str:
-        return self._pseudonym("person", name)
+        return self._pseudonym("person", composed(name))
 
     def id(self, id: str) -> str:
         """Of a post, a thread, an address, an interview or a turn."""
@@ -43,6 +45,10 @@ class Pseudonyms:
         return f"{kind}-{digest.hex()[:_DIGITS]}"
 
     def _record(self, record: Any) -> Any:
+        if isinstance(record, WordCategories):  # only numbers, and the lexicon's own names for them
+            return record
+        if not is_dataclass(record) or isinstance(record, type):
+            raise InputError(f"A {type(record).__name__} is not a result. Pass what `triage` or another job returned.")
         changed = {f.name: self._value(getattr(record, f.name), f.name, f.type) for f in fields(record)}
         return replace(record, **changed | ({"start": 0, "end": 0} if isinstance(record, Evidence) else {}))
 
@@ -69,9 +75,16 @@ class Pseudonyms:
         return value
 
 
-def pseudonymise(results: Iterable[Result], key_file: Path | str | None = None) -> list[Result]:
-    """Copies of any scoring results, with keyed pseudonyms for names and ids, days for times, and no text."""
-    return Pseudonyms(key_file).apply(results)
+@overload
+def pseudonymise(results: WordCategories, key_file: Path | str | None = None) -> WordCategories: ...  # type: ignore[overload-overlap]
+@overload
+def pseudonymise(results: Iterable[Result], key_file: Path | str | None = None) -> list[Result]: ...
+@overload
+def pseudonymise(results: Result, key_file: Path | str | None = None) -> Result: ...
+def pseudonymise(results: Any, key_file: Path | str | None = None) -> Any:
+    """Copies of one scoring result or many, with keyed pseudonyms for names and ids, days for times, and no text."""
+    pseudonyms, is_one = Pseudonyms(key_file), isinstance(results, WordCategories) or not isinstance(results, Iterable)
+    return pseudonyms.apply([results])[0] if is_one else pseudonyms.apply(results)
 
 
 @cache

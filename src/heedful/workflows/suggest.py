@@ -12,7 +12,7 @@ from heedful.progress import bar
 from heedful.readers import ReadOptions, Source
 from heedful.readers.decoding import lines_of
 from heedful.readers.folders import File
-from heedful.records import Post
+from heedful.records import Post, composed
 from heedful.replies.bank.entries import Content, Entry, packed_features, rows_by
 from heedful.replies.bank.identity import Export
 from heedful.replies.bank.links import link
@@ -116,6 +116,6 @@ def _triaged(
 
 def _names(approved: Collection[str] | Path | str | None) -> Collection[str] | None:
     if not isinstance(approved, Path | str):
-        return approved if approved is None else set(approved)
+        return approved if approved is None else set(map(composed, approved))
     file = File.at(Path(approved))
-    return {line.strip() for line in lines_of(file.chunks(), file.name)} - {""}
+    return {composed(line.strip()) for line in lines_of(file.chunks(), file.name)} - {""}

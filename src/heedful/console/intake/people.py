@@ -2,8 +2,9 @@
 
 from datetime import datetime
 
-from sqlalchemy import Connection, insert, select, true, update
+from sqlalchemy import ColumnElement, Connection, insert, select, true, update
 
+from heedful.console.privacy.marks import forms_of
 from heedful.console.store.post_tables import people
 
 
@@ -11,13 +12,13 @@ def find_person(connection: Connection, account: str | None, name: str | None) -
     """By account, or else by name, so that an upload and a webhook agree. Two accounts are never one person."""
     if account and (found := connection.scalar(select(people.c.id).where(people.c.account == account))):
         return int(found)
-    named = select(people.c.id).where(people.c.name == name).order_by(people.c.id.desc()).limit(1)
+    named = select(people.c.id).where(people.c.name.in_(forms_of(name))).order_by(people.c.id.desc()).limit(1)
     return connection.scalar(named.where(people.c.account.is_(None)) if account else named) if name else None
 
 
 def candidates(connection: Connection, account: str | None, name: str | None) -> list[int]:
     """Everyone whom a request from the site may mean. Discourse's ids may coincide with another source's."""
-    named = people.c.name == name
+    named: ColumnElement[bool] = people.c.name.in_(forms_of(name))
     if account:
         on_discourse = (people.c.account == discourse_account(account)) & (named if name else true())
         if found := connection.scalars(select(people.c.id).where((people.c.account == account) | on_discourse)).all():

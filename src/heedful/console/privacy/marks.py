@@ -2,13 +2,14 @@
 
 import hashlib
 import json
+import unicodedata
 from collections.abc import Iterable
 from datetime import datetime
 
 from sqlalchemy import Connection, false, select
 
 from heedful.console.store.site_tables import erasures
-from heedful.records import Post
+from heedful.records import Post, composed
 
 
 def mark(*parts: str | None) -> str:
@@ -20,7 +21,13 @@ def digest(post: Post) -> str:
 
 
 def person_marks(account: str | None, name: str | None) -> list[str]:
-    return [mark(kind, value) for kind, value in (("account", account), ("name", name)) if value]
+    """The surest first."""
+    return [*([mark("account", account)] if account else []), *(mark("name", form) for form in forms_of(name))]
+
+
+def forms_of(name: str | None) -> list[str]:
+    """A name as given, and with its accents as part of their letters or after them."""
+    return list(dict.fromkeys([name, composed(name), unicodedata.normalize("NFD", name)])) if name else []
 
 
 def was_erased(connection: Connection, words: str, writer: Iterable[str], written: datetime | None) -> bool:

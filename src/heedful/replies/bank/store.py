@@ -16,6 +16,7 @@ from filelock import FileLock, Timeout
 from heedful.errors import InputError
 from heedful.files import write_atomically
 from heedful.model_folder.manifest import checksum
+from heedful.records import composed
 from heedful.replies.bank.entries import Entry
 from heedful.replies.bank.search import Bank
 
@@ -116,6 +117,8 @@ def _edition(edition: Path, files: tuple[tuple[str, str], ...]) -> Bank:
     if {f.relative_to(edition).as_posix(): checksum(f) for f in edition.rglob("*") if f.is_file()} != dict(files):
         raise ValueError
     entries = msgspec.msgpack.decode((edition / _ENTRIES).read_bytes(), type=list[Entry])
+    for entry in entries:  # an index may hold a name in either form
+        entry.author = entry.author and composed(entry.author)
     return Bank(entries, lambda number: bm25s.BM25.load(edition / f"bm25-{number}", **_BM25))
 
 
