@@ -28,5 +28,5 @@ test: .venv/.dev
 	touch $@
 
 .venv/.dev: pyproject.toml | .venv/pyvenv.cfg
-	$(BIN)/python -m pip install -q "$(TORCH)" -e ".[train,console,dev]"
+	$(BIN)/python -m pip install -q "$(TORCH)" -e ".[train,console,ray,dev]"
 	touch $@ .venv/.base

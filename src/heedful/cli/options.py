@@ -61,9 +61,10 @@ class Output:
         Path | None, Option(metavar="FILE", help="Pseudonymise with this key, not HEEDFUL_KEY or your own.")
     ] = None
 
-    def check(self, inputs: Sequence[Path]) -> None:
+    def check(self, inputs: Sequence[Path], *, parquet: bool = False) -> None:
         """Before any work, so that none is wasted and no input is overwritten."""
-        choose_format(self.format, self.path)
+        if choose_format(self.format, self.path) == Format.PARQUET and not parquet:
+            raise heedful.InputError("Only triage, traits and portrait write Parquet. Choose JSON Lines or CSV.")
         key_file = self._pseudonyms and self._pseudonyms.key_file
         if self.path:
             check_output(self.path, [*inputs, key_file] if key_file else inputs)

@@ -46,7 +46,7 @@ def triage(
     """Rank people by suicide risk, most urgent first, with the words behind it."""
     from heedful.reports.triage import write_triage
 
-    output.check(posts)
+    output.check(posts, parquet=True)
     with output.resumable(posts, cache) as kept:
         results = heedful.triage(posts, by=by, as_of=as_of, model=model, read=reading.options(), cache=kept)
         output.write(write_triage, results)
@@ -58,7 +58,7 @@ def traits(
     """Find where writing shows shyness, cooperativeness, perfectionism, anxiety or a trait of your own."""
     from heedful.reports.traits import traits_report
 
-    output.check(posts)
+    output.check(posts, parquet=True)
     with output.resumable(posts, cache) as kept:
         output.write(traits_report(by), heedful.traits(posts, by=by, model=model, read=reading.options(), cache=kept))
 
@@ -82,7 +82,7 @@ def portrait(
     """Describe each author's writing: word categories, parts of speech, emotions and traits."""
     from heedful.reports.portrait import write_portrait
 
-    output.check([*posts, lexicon] if lexicon else posts)
+    output.check([*posts, lexicon] if lexicon else posts, parquet=True)
     with output.resumable(posts, cache) as kept:
         found = heedful.portrait(
             posts, by=by, lexicon=lexicon, model=model, words_only=words_only, read=reading.options(), cache=kept

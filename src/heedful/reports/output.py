@@ -11,6 +11,7 @@ class Format(StrEnum):
     JSONL = "jsonl"
     CSV = "csv"
     HTML = "html"
+    PARQUET = "parquet"
 
 
 _EXTENSIONS = {
@@ -20,16 +21,21 @@ _EXTENSIONS = {
     ".csv": Format.CSV,
     ".html": Format.HTML,
     ".htm": Format.HTML,
+    ".parquet": Format.PARQUET,
 }
 
 
 def choose_format(format: Format | None, path: Path | None) -> Format:
     """The file's extension sets the format. Without one, as in /dev/stdout, `format` does."""
+    if path is None and format == Format.PARQUET:
+        raise InputError("Parquet is not text, and needs a file. Name one, as in -o results.parquet.")
     if path is None or not path.suffix:
         return format or Format.TABLE
     implied = _EXTENSIONS.get(path.suffix.lower())
     if implied is None:
-        raise InputError(f"{path}: cannot write {path.suffix} files. End the name in .html, .csv, .jsonl or .txt.")
+        raise InputError(
+            f"{path}: cannot write {path.suffix} files. End the name in .html, .csv, .jsonl, .parquet or .txt."
+        )
     if format and format != implied:
         raise InputError(f"{path}: the extension means {implied}, but --format says {format}. Leave out --format.")
     return implied

@@ -1,13 +1,16 @@
 """One kind of result, in every format."""
 
+import io
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Generic, TypeVar
 
+from heedful.files import write_atomically
 from heedful.reports.destination import deliver
 from heedful.reports.language import Language, interface_words, language_of_results
 from heedful.reports.output import Format
+from heedful.reports.parquet import Schema, write_parquet
 from heedful.reports.terminal import Terminal
 
 Result = TypeVar("Result")
@@ -19,6 +22,7 @@ class Report(Generic[Result]):
     csv: Callable[[Sequence[Result], Language], str]
     table: Callable[[Sequence[Result], Language, Terminal], str]
     page: Callable[[Sequence[Result], Language], str]
+    schema: Schema | None = None  # of the JSON Lines rows, if they can be written as Parquet
 
     def __call__(
         self, results: Sequence[Result], format: Format, path: Path | None, language: Language | None = None
@@ -26,6 +30,12 @@ class Report(Generic[Result]):
         """Write the results, to stdout when `path` is None, by default in the language of most of their text."""
         if format == Format.JSONL:
             deliver(self.json_lines(results), path)
+            return
+        if format == Format.PARQUET:
+            assert self.schema and path
+            lines = (self.json_lines([result]).encode() for result in results)
+            write_parquet(lines, self.schema, file := io.BytesIO())
+            write_atomically(path, file.getvalue())
             return
         language = language or language_of_results(results)
         if format == Format.TABLE:

@@ -1,14 +1,23 @@
 """Portraits for programs and for analysis: one row for each. An unknown rate is null, or an empty cell."""
 
 from collections.abc import Sequence
+from datetime import datetime
 
 from heedful.portrait.results import Kind, Portrait
 from heedful.reports.jsonl import json_lines
 from heedful.reports.language import Language
+from heedful.reports.parquet import ByLabel, Schema
 from heedful.reports.spreadsheet import spreadsheet
 
 _PREFIXES: dict[Kind, str] = {"emotion": "emotion", "traits": "trait"}
 _COUNTS = ("words", "unread_words", "sentences", "questions", "exclamations", "statements")
+
+SCHEMA: Schema = {
+    **{"author": str, "id": str, "post_count": int, "first_time": datetime, "last_time": datetime},
+    **dict.fromkeys((*_COUNTS, "emotion_sentences", "trait_sentences"), int),
+    **{"unread": [str], "categories": ByLabel(float), "parts_of_speech": ByLabel(float)},
+    **dict.fromkeys(("emotions", "traits"), ByLabel({"probability": float, "share": float})),
+}
 
 
 def portrait_json_lines(results: Sequence[Portrait]) -> str:

@@ -4,9 +4,16 @@ from collections.abc import Sequence
 
 from heedful.reports.jsonl import evidence_item, json_lines
 from heedful.reports.language import Language
+from heedful.reports.parquet import EVIDENCE, ByLabel, Schema
 from heedful.reports.spreadsheet import spreadsheet
 from heedful.reports.traits.wording import Unit, Wording
 from heedful.traits.results import Trait, TraitResult
+
+SCHEMA: Schema = {
+    **{"author": str, "id": str, "post_count": int, "sentences": int, "unread": [str]},
+    "traits": ByLabel({"probability": float, "present": bool, "rate": float, "interval": [float], "trend": str}),
+    "evidence": [{**EVIDENCE, "trait": str}],
+}
 
 _LEADING_COLUMNS = ("author", "id", "summary", "post_count", "sentences", "unread")
 _OF_A_TRAIT = {

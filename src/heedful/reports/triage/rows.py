@@ -1,12 +1,20 @@
 """The queue for programs and spreadsheets: one row for each result."""
 
 from collections.abc import Sequence
+from datetime import datetime
 
 from heedful.reports.jsonl import evidence_item, json_lines
 from heedful.reports.language import Language
+from heedful.reports.parquet import EVIDENCE, ByLabel, Schema
 from heedful.reports.spreadsheet import spreadsheet
 from heedful.reports.triage.wording import Wording, is_quoted
 from heedful.risk.results import TriageResult
+
+SCHEMA: Schema = {
+    **{"author": str, "id": str, "level": str, "urgent": bool, "urgency": float, "probabilities": ByLabel(float)},
+    **{"concern_for_other": bool, "other_danger": bool, "needs_review": bool, "peak_level": str, "peak_time": datetime},
+    **{"unread": [str], "withdrawn": bool, "relayed": bool, "post_count": int, "evidence": [EVIDENCE]},
+}
 
 _LEADING_COLUMNS = ("author", "id", "level", "summary", "needs_review", "urgent", "urgency", "evidence")
 _DETAIL_COLUMNS = (
