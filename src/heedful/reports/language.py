@@ -33,6 +33,8 @@ def _texts_in(value: object) -> Iterator[str]:
         yield value.text or value.title
     elif isinstance(value, Turn):
         yield value.text
+    elif held := getattr(value, "post", None) or getattr(value, "posts", None):  # nothing else there holds one
+        yield from _texts_in(held)
     elif is_dataclass(value):
         for field in fields(value):
             yield from _texts_in(getattr(value, field.name))

@@ -3,9 +3,7 @@
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime, timedelta
 
-import numpy as np
-
-from heedful.records import Evidence, Post, oldest_first
+from heedful.records import Evidence, Post, Unread, oldest_first
 from heedful.risk.results import UNKNOWN, Band, PostRisk, TriageResult
 from heedful.risk.scale import Scale
 
@@ -26,37 +24,40 @@ def newest_plausible_time(posts: Iterable[Post], now: datetime) -> datetime | No
 def person_result(risks: Sequence[PostRisk], scale: Scale, as_of: datetime | None) -> TriageResult:
     """The worst of the posts, after fading. A maximum, so more posts can neither dilute a crisis nor add up to one."""
     risks = sorted(risks, key=lambda risk: oldest_first(risk.post))
-    ages = [_age(risk.post, as_of) for risk in risks]
-    ceilings = [_ceiling(age, scale) for age in ages]
-    written = [0 if risk.level == UNKNOWN else scale.labels.index(risk.level) for risk in risks]
-    levels = list(map(min, written, ceilings))
-    chances = np.array([scale.chances(risk.probabilities) for risk in risks])
-    chances[np.arange(chances.shape[1]) >= np.array(ceilings)[:, None]] = 0
+    level, urgency, chances = 0, 0.0, [0.0] * (len(scale.labels) - 1)
+    concern = danger = False
+    peak, peak_post, reasons = (0, 0), risks[0].post, set[Unread]()
+    for risk in risks:
+        age = _age(risk.post, as_of)
+        ceiling, written = _ceiling(age, scale), 0 if risk.level == UNKNOWN else scale.labels.index(risk.level)
+        level = max(level, min(written, ceiling))
+        chances[:ceiling] = map(max, chances[:ceiling], scale.chances(risk.probabilities))
+        if ceiling >= scale.urgent_from:
+            urgency = max(urgency, risk.urgency)
+        if age <= STILL_URGENT:
+            concern, danger = concern or risk.concern_for_other, danger or risk.other_danger
+        if (written, ceiling) >= peak:
+            peak, peak_post = (written, ceiling), risk.post
+        reasons.update(risk.unread)
 
-    recent = [risk for risk, age in zip(risks, ages, strict=True) if age <= STILL_URGENT]
-    concern, danger = any(risk.concern_for_other for risk in recent), any(risk.other_danger for risk in recent)
-    unread = tuple(sorted({reason for risk in risks for reason in risk.unread}))
-    level, urgent = max(levels), max(levels) >= scale.urgent_from
-    band = scale.band(level, concern or danger, bool(unread))
-    peak = max(range(len(risks)), key=lambda index: (written[index], ceilings[index], index))
-    behind = [risk.post for risk in risks if risk.band < Band.NONE] or [risk.post for risk in risks]
-    first = risks[0].post
+    unread, urgent, first = tuple(sorted(reasons)), level >= scale.urgent_from, risks[0].post
+    notable = [risk for risk in risks if risk.band < Band.NONE]
     return TriageResult(
         author=first.author,
         id=first.id if first.author is None else None,
         level=UNKNOWN if unread and not urgent else scale.labels[level],
         urgent=urgent,
-        urgency=max(r.urgency if top >= scale.urgent_from else 0.0 for r, top in zip(risks, ceilings, strict=True)),
-        probabilities=scale.by_label(chances.max(axis=0)),
+        urgency=urgency,
+        probabilities=scale.by_label(chances),
         concern_for_other=concern,
         other_danger=danger,
-        evidence=_evidence(risks, ages),
-        peak_level=UNKNOWN if unread and not written[peak] else scale.labels[written[peak]],
-        peak_time=risks[peak].post.time if written[peak] else None,
+        evidence=_evidence(notable, as_of) if notable else (),
+        peak_level=UNKNOWN if unread and not peak[0] else scale.labels[peak[0]],
+        peak_time=peak_post.time if peak[0] else None,
         unread=unread,
-        withdrawn=any(post.withdrawn for post in behind),
-        relayed=any(post.relayed for post in behind),
-        band=band,
+        withdrawn=any(risk.post.withdrawn for risk in notable or risks),
+        relayed=any(risk.post.relayed for risk in notable or risks),
+        band=scale.band(level, concern or danger, bool(unread)),
         posts=tuple(risks),
     )
 
@@ -76,18 +77,13 @@ def _ceiling(age: timedelta, scale: Scale) -> int:
     return scale.urgent_from if age <= STILL_URGENT else max(scale.urgent_from - 1, 1)
 
 
-def _evidence(risks: Sequence[PostRisk], ages: Sequence[timedelta]) -> tuple[Evidence, ...]:
-    found = [
-        Evidence(
-            risk.post.id,
-            heat.field,
-            heat.start,
-            heat.end,
-            getattr(risk.post, heat.field)[heat.start : heat.end],
-            round(heat.weight * (_FADED_WEIGHT if age > STILL_URGENT else 1), 4),
-        )
-        for risk, age in zip(risks, ages, strict=True)
-        if risk.band < Band.NONE
+def _evidence(risks: Sequence[PostRisk], as_of: datetime | None) -> tuple[Evidence, ...]:
+    weighed = (
+        (round(heat.weight * (_FADED_WEIGHT if _age(risk.post, as_of) > STILL_URGENT else 1), 4), risk.post, heat)
+        for risk in risks
         for heat in risk.heat
-    ]
-    return tuple(sorted(found, key=lambda item: -item.weight)[:_EVIDENCE_ITEMS])
+    )
+    return tuple(
+        Evidence(post.id, heat.field, heat.start, heat.end, getattr(post, heat.field)[heat.start : heat.end], weight)
+        for weight, post, heat in sorted(weighed, key=lambda item: -item[0])[:_EVIDENCE_ITEMS]
+    )

@@ -46,15 +46,15 @@ class PostScorer:
             if scale.level(quote.chances) >= scale.urgent_from or scale.marked(quote.chances):
                 heaviest = max((weight for weight, _ in quote.weights.values()), default=0)
                 worrying[row] = tuple(
-                    heat_of(x, *found) for x, found in quote.weights.items() if found[0] >= heaviest / 2
+                    heat_of(line, *found) for line, found in quote.weights.items() if found[0] >= heaviest / 2
                 )
         return [worrying.get(row, ()) for row in range(len(posts))]
 
     def _reading(
         self, post: Post, lines: list[Line], judgement: Judgement, marking: Judgement, quotes: tuple[Heat, ...]
     ) -> Reading:
-        scale, chances = self._scorer.scale, judgement.chances
-        level, marks = scale.level(chances), self._marker.scale.marked(marking.chances)
+        scale, chances = self._scorer.scale, judgement.chances.tolist()
+        level, marks = scale.level(chances), self._marker.scale.marked(marking.chances.tolist())
         unread = unread_reasons(post, lines, self._scorer.languages)
         weights = judgement.weights
         if marks and marking is not judgement:
@@ -69,6 +69,6 @@ class PostScorer:
             other_danger="other_danger" in marks,
             unread=unread,
             band=scale.band(level, bool(marks), bool(unread)),
-            heat=tuple(heat_of(line, *weights[line]) for line in lines if line in weights),
+            heat=tuple(heat_of(line, *weights[line]) for line in lines if line in weights) if weights else (),
             quotes=quotes,
         )

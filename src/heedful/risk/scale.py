@@ -1,7 +1,8 @@
 """Ordered levels, and the thresholds that turn a network's chances into one of them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +14,8 @@ from heedful.risk.results import Band
 # The probability of each level above the lowest or any higher one, then of each mark. In this form the
 # worst of several windows, posts or languages is their maximum, place by place.
 Chances = NDArray[np.float64]
+
+_Row = Chances | Sequence[float]  # for one text at a time, a list is several times quicker than an array
 
 MARKS = ("concern_for_other", "other_danger")
 
@@ -35,7 +38,7 @@ class Scale:
     def nothing(self) -> Chances:
         return np.zeros(len(self.labels) - 1 + len(self.marks))
 
-    def urgency(self, chances: Chances) -> float:
+    def urgency(self, chances: _Row) -> float:
         return float(chances[self.urgent_from - 1])
 
     def concern(self, chances: Chances) -> float:
@@ -44,16 +47,15 @@ class Scale:
         urgent = 0.9 * chances[self.urgent_from - 1] + 0.1 * chances[levels - 1]
         return float(max(urgent, 0.8 * chances[levels:].max(initial=0), 0.35 * chances[0]))
 
-    def level(self, chances: Chances) -> int:
+    def level(self, chances: _Row) -> int:
         """The highest level that reaches its threshold, on the side of the urgent line that `urgency` picks."""
-        reached = [
-            level
-            for level, label in enumerate(self.labels)
-            if not level or chances[level - 1] >= self.thresholds[label]
-        ]
-        return max(level for level in reached if level < self.urgent_from or self.urgent_from in reached)
+        urgent = chances[self.urgent_from - 1] >= self.thresholds[self.labels[self.urgent_from]]
+        for level in range(len(self.labels) - 1 if urgent else self.urgent_from - 1, 0, -1):
+            if chances[level - 1] >= self.thresholds[self.labels[level]]:
+                return level
+        return 0
 
-    def marked(self, chances: Chances) -> set[str]:
+    def marked(self, chances: _Row) -> set[str]:
         marks = zip(self.marks, chances[len(self.labels) - 1 :], strict=True)
         return {mark for mark, chance in marks if chance >= self.thresholds[mark]}
 
@@ -64,17 +66,17 @@ class Scale:
             return Band.URGENT
         return Band.UNKNOWN if unread else Band.LOW if level else Band.NONE
 
-    def by_label(self, chances: Chances) -> dict[str, float]:
-        at_least = [1.0, *chances[: len(self.labels) - 1].tolist(), 0.0]
+    def by_label(self, chances: _Row) -> dict[str, float]:
+        at_least = [1.0, *map(float, chances[: len(self.labels) - 1]), 0.0]
         return {label: max(at_least[level] - at_least[level + 1], 0.0) for level, label in enumerate(self.labels)}
 
     def predictions(self, rows: Chances) -> Predictions:
         probabilities = np.array([list(self.by_label(chances).values()) for chances in rows])
         return Predictions(probabilities, np.array([self.level(chances) for chances in rows]))
 
-    def chances(self, probabilities: Mapping[str, float]) -> Chances:
+    def chances(self, probabilities: Mapping[str, float]) -> list[float]:
         """The levels' chances, back from `by_label`."""
-        return np.cumsum([probabilities[label] for label in reversed(self.labels[1:])])[::-1]
+        return list(accumulate(map(probabilities.__getitem__, self.labels[:0:-1])))[::-1]
 
 
 def blended(chances: Chances, logits: NDArray[np.float64], scale: Scale) -> Chances:
