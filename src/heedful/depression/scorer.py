@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 
@@ -10,7 +11,8 @@ from heedful.depression.readings import Regressions, probability_of, score_of
 from heedful.depression.settings import ScreenPart
 from heedful.depression.words import Vocabulary, words_of
 from heedful.encoder.cache import bound_network, bound_trunk
-from heedful.encoder.runtime import Array, Graph, Trunk, load_trunk, on_all_cores
+from heedful.encoder.runtime import Array, Graph
+from heedful.encoder.trunk import Trunk, load_trunk
 from heedful.errors import ModelError
 from heedful.evaluation.intervals import Estimate
 from heedful.model_folder.folder import ModelFolder
@@ -72,8 +74,6 @@ class _Network:
         if self._vocabulary:
             return [self._vocabulary.steps(words_of(text)) for text in texts]
         trunk, reader = self._encoder
-
-        def vectors(text: str) -> Array:
-            return np.concatenate([reader(states=trunk.states(piece.ids))[0] for piece in trunk.tokens.pieces(text)])
-
-        return on_all_cores(vectors, texts)
+        pieces = trunk.tokens.ids(texts)
+        read = trunk.read(chain(*pieces.values()), reader)
+        return [np.array([read[ids][0] for ids in pieces[text]]) for text in texts]

@@ -1,12 +1,13 @@
 """Joining a weightless ONNX graph to its weights, one tensor at a time, with the encoder's matrices in int8."""
 
+import copy
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
 import onnx
 from numpy.typing import NDArray
-from onnx import TensorProto, helper
+from onnx import TensorProto, helper, numpy_helper
 from safetensors import safe_open
 
 from heedful.errors import ModelError
@@ -16,6 +17,7 @@ ENCODER, NETWORK = "encoder:", "network:"
 # An adapter is two thin matrices, whose product is added to the weight that they are named after.
 UP, DOWN = ":up", ":down"
 
+_BATCHED = {"ids", "states", "phrases", "sentences"}  # graphs with no other inputs take batches
 _INT8_RANGE = 63  # seven bits: with eight, AVX2's paired multiply-add overflows
 _PAGE = 4096
 _TABLE_ROWS = 8192
@@ -53,11 +55,11 @@ def _opened(file: Path) -> Any:
     return safe_open(file, "numpy")
 
 
-def bind(graph_file: Path, weights: Weights, destination: Path) -> None:
+def bind(graph_file: Path, weights: Weights, destination: Path, int8: bool) -> None:
     """Write a runnable graph, with its weights in a file beside it that ONNX Runtime maps into memory."""
     model = onnx.load(graph_file, load_external_data=False)
     with destination.with_suffix(".bin").open("wb") as data:
-        _Binder(model.graph, weights, data).run()
+        _Binder(model.graph, weights, data).run(int8)
     model.opset_import.append(helper.make_opsetid("com.microsoft", 1))
     onnx.save(model, destination)
 
@@ -65,40 +67,66 @@ def bind(graph_file: Path, weights: Weights, destination: Path) -> None:
 class _Binder:
     def __init__(self, graph: onnx.GraphProto, weights: Weights, data: BinaryIO) -> None:
         self.graph, self.weights, self.data = graph, weights, data
+        self.quantised_already: set[str] = set()
 
-    def run(self) -> None:
+    def run(self, int8: bool) -> None:
         graph = self.graph
         names = {value.name for value in graph.input if value.name.startswith((ENCODER, NETWORK))}
         matrices = {
             node.output[0]: node.input[0]
             for node in graph.node
-            if node.op_type == "Transpose" and node.input[0].startswith(ENCODER)
+            if int8 and node.op_type == "Transpose" and node.input[0].startswith(ENCODER)
         }
+        inputs = [value for value in graph.input if value.name not in names]
+        batched = {value.name for value in inputs} <= _BATCHED
         nodes = []
         for node in graph.node:
             if node.op_type == "MatMul" and node.input[1] in matrices:
-                nodes.append(self.quantised(node, matrices[node.input[1]]))
+                nodes += self.quantised(node, matrices[node.input[1]])
             elif node.op_type == "Gather" and node.input[0] in names and node.input[0].startswith(ENCODER):
                 nodes += self.halved(node)
+            elif node.op_type in ("ReduceSum", "ReduceMean") and batched:
+                nodes += _doubled(node)
             else:
                 nodes.append(node)
         used = {name for node in nodes for name in node.input}
         nodes = [node for node in nodes if node.output[0] in used or node.output[0] not in matrices]
         for name in sorted(names & {name for node in nodes for name in node.input}):
             self.store(name, self.weights.tensor(name))
-        inputs = [value for value in graph.input if value.name not in names]
+        for value in (*inputs, *graph.output) if batched else ():
+            value.type.tensor_type.shape.dim[0].dim_param = "batch"
         del graph.node[:], graph.input[:]
         graph.node.extend(nodes)
         graph.input.extend(inputs)
 
-    def quantised(self, node: onnx.NodeProto, name: str) -> onnx.NodeProto:
-        """A scale per output channel. Activations get theirs per call, which is why a call holds one sentence."""
-        matrix = self.weights.tensor(name).T
+    def quantised(self, node: onnx.NodeProto, name: str) -> list[onnx.NodeProto]:
+        """A scale for each output channel, and one for each token, so that no sentence moves its batch's others."""
+        matrix, states, own = self.weights.tensor(name).T, node.input[0], node.output[0]
         scale = np.maximum(np.abs(matrix).max(axis=0), 1e-12) / _INT8_RANGE
-        inputs = [node.input[0], f"{node.output[0]}:int8", f"{node.output[0]}:scale"]
-        self.store(inputs[1], np.rint(matrix / scale).astype(np.int8))
-        self.store(inputs[2], scale.astype(np.float32))
-        return helper.make_node("DynamicQuantizeMatMul", inputs, node.output, domain="com.microsoft")
+        self.store(f"{own}:int8", np.rint(matrix / scale).astype(np.int8))
+        self.store(f"{own}:scale", scale.astype(np.float32))
+        inputs = [f"{states}:uint8", f"{own}:int8", "step", f"{own}:scale", "zero"]
+        return [
+            *self.quantised_states(states),
+            helper.make_node("MatMulIntegerToFloat", inputs, [f"{own}:unit"], domain="com.microsoft"),
+            helper.make_node("Mul", [f"{own}:unit", f"{states}:largest"], [own]),
+        ]
+
+    def quantised_states(self, states: str) -> list[onnx.NodeProto]:
+        """Once, however many matrices read them."""
+        if states in self.quantised_already:
+            return []
+        if not self.quantised_already:
+            for name, value in (("step", np.float32(1 / 127)), ("zero", np.uint8(128)), ("least", np.float32(1e-12))):
+                self.graph.initializer.append(numpy_helper.from_array(np.array(value), name))
+        self.quantised_already.add(states)
+        return [
+            helper.make_node("Abs", [states], [f"{states}:size"]),
+            helper.make_node("ReduceMax", [f"{states}:size"], [f"{states}:most"], axes=[-1]),
+            helper.make_node("Add", [f"{states}:most", "least"], [f"{states}:largest"]),
+            helper.make_node("Div", [states, f"{states}:largest"], [f"{states}:shares"]),
+            helper.make_node("QuantizeLinear", [f"{states}:shares", "step", "zero"], [f"{states}:uint8"]),
+        ]
 
     def halved(self, node: onnx.NodeProto) -> list[onnx.NodeProto]:
         """An embedding table in fp16. A multilingual one is too large to convert whole."""
@@ -125,3 +153,14 @@ class _Binder:
         size = int(np.prod(shape)) * dtype.itemsize
         for key, value in (("location", Path(self.data.name).name), ("offset", self.data.tell()), ("length", size)):
             tensor.external_data.add(key=key, value=str(value))
+
+
+def _doubled(node: onnx.NodeProto) -> list[onnx.NodeProto]:
+    """ONNX Runtime sums a batch of one in another order, which would make the last digits depend on the batch."""
+    own, twice = node.output[0], copy.deepcopy(node)
+    twice.input[0], twice.output[0] = f"{own}:twice", f"{own}:both"
+    return [
+        helper.make_node("Concat", [node.input[0]] * 2, [f"{own}:twice"], axis=0),
+        twice,
+        helper.make_node("Split", [f"{own}:both"], [own, f"{own}:spare"], axis=0),
+    ]

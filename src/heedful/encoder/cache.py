@@ -6,13 +6,19 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
+from heedful.encoder.hardware import has_gpu
 from heedful.encoder.hub import find_verified
 from heedful.errors import ModelError
 from heedful.files import cache_folder
 from heedful.model_folder.folder import WEIGHTS, ModelFolder
 
 TRUNK = "trunk"
-_LAYOUT = "1"  # changes when binding does
+_LAYOUT = "2"  # changes when binding does
+
+
+def arithmetic() -> str:
+    """Names how numbers are computed here. Results differ slightly from one way to another."""
+    return f"{_LAYOUT} {'fp32' if has_gpu() else 'int8'}"
 
 
 def bound_trunk(model: ModelFolder, part: str) -> Path:
@@ -28,7 +34,7 @@ def _bound(model: ModelFolder, part: str, graphs: Sequence[str], own: Path | Non
     base = model.manifest.parts[part].encoder
     sources = [model.file(f"{part}/{graph}.onnx") for graph in graphs]
     checksums = [model.manifest.files[f"{part}/{file.name}"] for file in [*sources, *([own] if own else [])]]
-    key = hashlib.sha256(" ".join([_LAYOUT, base.checksum if base else "", *checksums]).encode()).hexdigest()
+    key = hashlib.sha256(" ".join([arithmetic(), base.checksum if base else "", *checksums]).encode()).hexdigest()
     folder = cache_folder() / key[:32]
     if folder.is_dir():
         return folder
@@ -42,7 +48,7 @@ def _bound(model: ModelFolder, part: str, graphs: Sequence[str], own: Path | Non
             staging = Path(scratch, "bound")
             staging.mkdir()
             for source in sources:
-                bind(source, Weights(files.weights if files else None, own), staging / source.name)
+                bind(source, Weights(files.weights if files else None, own), staging / source.name, int8=not has_gpu())
             if files and own is None:
                 shutil.copyfile(files.tokenizer, staging / files.tokenizer.name)
             staging.rename(folder)

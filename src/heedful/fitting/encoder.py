@@ -14,17 +14,15 @@ from heedful.encoder.tokens import Tokens
 from heedful.errors import InputError, ModelError
 from heedful.model_folder.manifest import BaseEncoder
 
-ADAPTER_RANK = 16
-
 
 class Adapted(nn.Module):
     """A frozen linear layer plus a low-rank change (LoRA)."""
 
-    def __init__(self, base: nn.Linear) -> None:
+    def __init__(self, base: nn.Linear, rank: int) -> None:
         super().__init__()
         self.base = base
-        self.down = nn.Parameter(torch.randn(ADAPTER_RANK, base.in_features) / (3 * base.in_features) ** 0.5)
-        self.up = nn.Parameter(torch.zeros(base.out_features, ADAPTER_RANK))
+        self.down = nn.Parameter(torch.randn(rank, base.in_features) / (3 * base.in_features) ** 0.5)
+        self.up = nn.Parameter(torch.zeros(base.out_features, rank))
 
     def forward(self, inputs: Tensor) -> Tensor:
         outputs: Tensor = self.base(inputs)
@@ -66,11 +64,11 @@ class Encoder:
         self.names: dict[Tensor, str] = {weight: ENCODER + name for name, weight in model.named_parameters()}
         self.trunk, self.top = _cut(model, files.name, trunk_layers, layers)
 
-    def add_adapters(self) -> None:
+    def add_adapters(self, rank: int) -> None:
         for parent in list(self.top.modules()):
             for name, child in list(parent.named_children()):
                 if isinstance(child, nn.Linear) and not isinstance(parent, Adapted):
-                    adapted, weight = Adapted(child).requires_grad_(False), self.names[child.weight]
+                    adapted, weight = Adapted(child, rank).requires_grad_(False), self.names[child.weight]
                     self.names |= {adapted.up: weight + UP, adapted.down: weight + DOWN}
                     setattr(parent, name, adapted)
 

@@ -10,17 +10,19 @@ from torch import Tensor, nn
 
 from heedful.encoder.binding import NETWORK, UP
 from heedful.encoder.hub import find_encoder, find_verified
+from heedful.encoder.tokens import Ids
 from heedful.errors import InputError
 from heedful.fitting.encoder import Encoder, Stack
 from heedful.fitting.export import export_trunk, named_weights, save_weights
 from heedful.fitting.layers import Standardise
 from heedful.fitting.loop import Rates
 from heedful.fitting.settings import FitSettings
-from heedful.fitting.states import FrozenStates, Ids, buckets
+from heedful.fitting.states import FrozenStates, buckets
 from heedful.model_folder.folder import WEIGHTS, ModelFolder
 from heedful.text import Sentence
 
 _FULL_TUNING_RATE, _ADAPTER_RATE = 0.03, 0.6  # of the rate for new layers
+_ADAPTER_RANK = 16
 _MOST_UNKNOWN = 0.2
 
 
@@ -41,8 +43,9 @@ class Start:
         else:
             self.encoder = Encoder(find_encoder(settings.encoder or ""), settings.trunk_layers, settings.layers)
         torch.manual_seed(0)
-        if settings.tune == "adapters" or any(name.endswith(UP) for name in self._weights):
-            self.encoder.add_adapters()
+        rank = next((weight.shape[1] for name, weight in self._weights.items() if name.endswith(UP)), None)
+        if rank or settings.tune == "adapters":
+            self.encoder.add_adapters(rank or _ADAPTER_RANK)
         self._load(self.encoder.named(self.encoder.top), {})
         self.states = FrozenStates([self.encoder.trunk, *([self.encoder.top] if settings.tune == "frozen" else [])])
 

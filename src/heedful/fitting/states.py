@@ -6,11 +6,11 @@ import torch
 from torch import Tensor, nn
 from torch.utils.checkpoint import checkpoint
 
+from heedful.encoder.tokens import Ids
 from heedful.fitting.layers import padded
 from heedful.fitting.packing import fast_arithmetic, through
 from heedful.progress import bar
 
-Ids = tuple[int, ...]
 Read = Callable[[Tensor, Tensor], tuple[Tensor, ...]]  # from padded token states and their mask, to vectors
 
 _BUCKET_TOKENS = 4096

@@ -1,13 +1,14 @@
 """A model of replies on ONNX Runtime: vectors for the index, and scores for a help post's candidates."""
 
 import hashlib
-from collections.abc import Sequence
-from itertools import compress
+from collections.abc import Iterator, Sequence
+from itertools import chain, compress
 
 import numpy as np
 
 from heedful.encoder.cache import bound_network, bound_trunk
-from heedful.encoder.runtime import Array, Graph, load_trunk, on_all_cores
+from heedful.encoder.runtime import Array, Graph
+from heedful.encoder.trunk import load_trunk
 from heedful.errors import InputError, ModelError
 from heedful.model_folder.folder import ModelFolder
 from heedful.replies.messages import ROLES, Candidate, Message, Role, passages_of
@@ -43,10 +44,11 @@ class ReplyScorer:
 
     def embed(self, passages: Sequence[Sequence[Sentence]], role: Role) -> list[Array]:
         """A unit vector for each text, which depends on no other. Each text must have a `space`."""
-        work = [(self._space_of(sentences), sentences) for sentences in passages]
-        if len(work) == 1:
-            return [work[0][0].embed(passages[0], role)]
-        return on_all_cores(lambda item: item[0].embed(item[1], role), work)
+        spaces, vectors = list(map(self._space_of, passages)), dict[int, Array]()
+        for space in set(spaces):
+            rows = [row for row, own in enumerate(spaces) if own is space]
+            vectors.update(zip(rows, space.embed([passages[row] for row in rows], role), strict=True))
+        return [vectors[row] for row in range(len(passages))]
 
     def rank(self, help_post: Message, candidates: Sequence[Candidate]) -> Array:
         """For each reply of the post's `space`, the chance that it fits, had one in 17 replies fitted."""
@@ -71,10 +73,13 @@ class _Space:
         self.first = StageScorer(model, name + FIRST) if name + FIRST in model.manifest.parts else None
         self.second = StageScorer(model, name + SECOND)
 
-    def embed(self, sentences: Sequence[Sentence], role: Role) -> Array:
-        pieces = (piece.ids for passage in passages_of(sentences) for piece in self._trunk.tokens.pieces(passage))
-        total = sum(len(ids) * self._embedder(states=self._trunk.states(ids))[ROLES.index(role)][0] for ids in pieces)
-        return _sound(np.asarray(total / np.linalg.norm(total), np.float32))
+    def embed(self, texts: Sequence[Sequence[Sentence]], role: Role) -> Iterator[Array]:
+        passages = list(map(passages_of, texts))
+        pieces = self._trunk.tokens.ids(chain(*passages))
+        read = self._trunk.read(chain(*pieces.values()), self._embedder)
+        for own in passages:
+            total = sum(len(ids) * read[ids][ROLES.index(role)] for passage in own for ids in pieces[passage])
+            yield _sound(np.asarray(total / np.linalg.norm(total), np.float32))
 
 
 def _sound(numbers: Array) -> Array:

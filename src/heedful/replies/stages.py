@@ -5,8 +5,9 @@ from importlib.util import find_spec
 
 import numpy as np
 
+from heedful.encoder.batches import on_all_cores
 from heedful.encoder.cache import bound_network, bound_trunk
-from heedful.encoder.runtime import Array, Graph, on_all_cores
+from heedful.encoder.runtime import Array, Graph
 from heedful.errors import ModelError
 from heedful.model_folder.folder import ModelFolder
 from heedful.replies.inputs import Arrays, PairInputs, own_inputs, vector_inputs

@@ -12,7 +12,7 @@ _FAINTEST_WORD = 0.2
 def heat_of(line: Line, weight: float, piece: Piece) -> Heat:
     sentence = line.sentence
     words: list[list[float]] = []  # start, end, attention
-    for (start, end), attention in zip(piece.tokens.offsets, piece.attention[0].tolist(), strict=True):
+    for (start, end), attention in zip(piece.tokens.offsets, piece.attention.tolist(), strict=True):
         start += sentence.text[start:end].startswith(" ")
         if start >= end:
             continue  # the encoder's own markers

@@ -1,23 +1,28 @@
 """A model folder's networks on ONNX Runtime: sentences in, chances and attention out."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
+from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
 from tokenizers import Encoding
 
+from heedful.encoder.batches import Outputs
 from heedful.encoder.cache import bound_network, bound_trunk
 from heedful.encoder.ngrams import NGRAMS, NGrams
-from heedful.encoder.runtime import Array, Graph, Trunk, load_trunk, on_all_cores
-from heedful.errors import ModelError
+from heedful.encoder.runtime import Array, Graph
+from heedful.encoder.tokens import Ids
+from heedful.encoder.trunk import Trunk, load_trunk
 from heedful.model_folder.folder import ModelFolder
+from heedful.risk.early_exit import EarlyExit
+from heedful.risk.passes import ATTENTION, JUDGE, READER, Run, Verdicts, judged
 from heedful.risk.scale import Chances, Scale, blended
 from heedful.risk.settings import Shape
 from heedful.risk.windows import windows
 from heedful.text.lines import Line, written_in
 
-READER, JUDGE = "reader", "judge"
 _WORTH_EXPLAINING = 0.15
 
 
@@ -26,19 +31,22 @@ class Piece:
     """A sentence as the network read it. One beyond the encoder's limit has several pieces."""
 
     tokens: Encoding
-    logits: Array | None  # from an n-gram model that reads single sentences
-    phrase: Array
-    sentence: Array
     attention: Array  # on each token
 
 
-Window = list[tuple[Line, Piece]]
-
-
-@dataclass
+@dataclass(slots=True)
 class Judgement:
     chances: Chances
     weights: dict[Line, tuple[float, Piece]] = field(default_factory=dict)  # of the lines that count for something
+
+
+class _Window(NamedTuple):
+    passage: int
+    lines: tuple[Line, ...]  # of each piece
+    run: Run
+
+    def pieces(self) -> Iterator[tuple[Line, Ids]]:
+        return zip(self.lines, self.run[0], strict=True)
 
 
 class Scorer:
@@ -48,11 +56,18 @@ class Scorer:
         self._networks = [_Network(model, name, self.scale) for name in model.manifest.parts]
         self.languages = {language for network in self._networks for language in network.languages}
 
-    def judge(self, passages: Sequence[Sequence[Line]]) -> list[Judgement]:
+    def judge(self, passages: Sequence[Sequence[Line]], early_exit: bool = False) -> list[Judgement]:
         """Judge each passage by itself. Each language goes to its own network, and the worst finding stands."""
-        judgements = [Judgement(self.scale.nothing()) for _ in passages]
+        chances = np.zeros((len(passages), len(self.scale.nothing())))
+        judgements = list(map(Judgement, chances))
         for network in self._networks:
-            network.judge([written_in(lines, network.languages) for lines in passages], judgements)
+            own = network.windows([written_in(lines, network.languages) for lines in passages])
+            if own and early_exit and network.exit:
+                found, leaving = network.exit.judge([window.run for window in own])
+                np.maximum.at(chances, [window.passage for window in compress(own, leaving)], found[leaving])
+                own = list(compress(own, ~leaving))
+            if own:
+                network.judge(own, judgements)
         return judgements
 
 
@@ -60,60 +75,64 @@ class _Network:
     def __init__(self, model: ModelFolder, name: str, scale: Scale) -> None:
         part = model.manifest.parts[name]
         self.languages, self._max_tokens, self._scale = part.languages, model.encoder(name).max_tokens, scale
-        self._shape = model.settings(name, Shape)
+        self._shape, self.exit = model.settings(name, Shape), EarlyExit.of(model, name, scale)
         self._ngrams = NGrams.load(model.file(f"{name}/{NGRAMS}")) if self._shape.ngrams else None
         # Bound now, so that one download serves every language; loaded only when its language turns up.
         self._folders = bound_trunk(model, name), bound_network(model, name, [READER, JUDGE])
 
     @cached_property
-    def _graphs(self) -> tuple[Trunk, Graph, Graph]:
-        trunk, own = self._folders
-        return load_trunk(trunk, self._max_tokens), Graph(own, READER), Graph(own, JUDGE)
+    def _trunk(self) -> Trunk:
+        return load_trunk(self._folders[0], self._max_tokens)
 
-    def judge(self, passages: Sequence[Sequence[Line]], judgements: Sequence[Judgement]) -> None:
-        texts = {line.sentence.text for lines in passages for line in lines}
-        if not texts:
-            return
-        wholes = [" ".join(line.sentence.text for line in lines) for lines in passages if self._shape.whole_text_pass]
-        read = self._read(sorted(texts | set(wholes), key=len, reverse=True))
-        for index, (lines, judgement) in enumerate(zip(passages, judgements, strict=True)):
-            pieces = [(line, piece) for line in lines for piece in read[line.sentence.text]]
-            for window in windows(len(pieces), self._shape.window) if pieces else ():
-                self._judge_window(pieces[window], read[wholes[index]] if wholes else None, judgement)
+    @cached_property
+    def _graphs(self) -> tuple[Graph, Graph]:
+        return Graph(self._folders[1], READER), Graph(self._folders[1], JUDGE)
 
-    def _read(self, texts: Sequence[str]) -> dict[str, list[Piece]]:
-        trunk, reader, _ = self._graphs
+    def windows(self, passages: Sequence[Sequence[Line]]) -> list[_Window]:
+        own = {row: lines for row, lines in enumerate(passages) if lines}
+        if not own:
+            return []
+        wholes = {row: " ".join(x.sentence.text for x in own[row]) for row in own if self._shape.whole_text_pass}
+        ids = self._trunk.tokens.ids([*(x.sentence.text for lines in own.values() for x in lines), *wholes.values()])
+        found = []
+        for row, written in own.items():
+            lines, pieces = zip(*[(line, piece) for line in written for piece in ids[line.sentence.text]], strict=True)
+            whole = tuple(ids[wholes[row]]) if wholes else ()
+            for window in windows(len(pieces), self._shape.window):
+                found.append(_Window(row, lines[window], (pieces[window], whole or pieces[window])))
+        return found
 
-        def read(text: str) -> list[Piece]:
-            logits = self._ngrams.logits([text]) if self._ngrams and self._shape.ngrams == "sentence" else None
-            return [Piece(part, logits, *reader(states=trunk.states(part.ids))) for part in trunk.tokens.pieces(text)]
+    def judge(self, own: Sequence[_Window], judgements: Sequence[Judgement]) -> None:
+        read = self._trunk.read((ids for window in own for side in window.run for ids in side), self._graphs[0])
+        verdicts, worrying = self._verdicts(own, read), []
+        for window, chances, attention in zip(own, verdicts.chances, verdicts.attention, strict=True):
+            np.maximum(judgements[window.passage].chances, chances, out=judgements[window.passage].chances)
+            if (concern := self._scale.concern(chances)) >= _WORTH_EXPLAINING or self._scale.level(chances):
+                worrying.append((window, concern, attention))
+        if worrying:
+            self._explain(worrying, read, judgements)
 
-        return dict(zip(texts, on_all_cores(read, texts), strict=True))
+    def _explain(
+        self, worrying: list[tuple[_Window, float, Array]], read: Mapping[Ids, Outputs], judgements: Sequence[Judgement]
+    ) -> None:
+        """Attention misses what reaches the verdict by another branch, so each sentence is also tried alone."""
+        pieces = dict.fromkeys(piece for window, *_ in worrying for piece in window.pieces())
+        singles = [_Window(0, (line,), ((ids,), (ids,))) for line, ids in pieces]
+        alone = dict(zip(pieces, map(self._scale.concern, self._verdicts(singles, read).chances), strict=True))
+        for window, concern, attention in worrying:
+            weights = judgements[window.passage].weights
+            pull = np.sqrt(attention) * [alone[piece] for piece in window.pieces()] + 1e-12
+            for (line, ids), weight in zip(window.pieces(), (concern * pull / pull.max()).tolist(), strict=True):
+                if weight >= min(_WORTH_EXPLAINING, concern / 2) and weight > weights.get(line, (0.0,))[0]:
+                    tokens = next(p for p in self._trunk.tokens.pieces(line.sentence.text) if tuple(p.ids) == ids)
+                    weights[line] = weight, Piece(tokens, read[ids][ATTENTION])
 
-    def _judge_window(self, window: Window, whole: list[Piece] | None, judgement: Judgement) -> None:
-        chances, attention = self._chances(window, whole)
-        np.maximum(judgement.chances, chances, out=judgement.chances)
-        concern = self._scale.concern(chances)
-        if concern < _WORTH_EXPLAINING and not self._scale.level(chances):
-            return
-        # Attention misses what reaches the verdict by another branch, so each sentence is also tried alone.
-        alone = [self._scale.concern(self._chances([sentence], None)[0]) for sentence in window]
-        pull = np.sqrt(attention) * alone + 1e-12
-        for (line, piece), weight in zip(window, concern * pull / pull.max(), strict=True):
-            if weight >= min(_WORTH_EXPLAINING, concern / 2) and weight > judgement.weights.get(line, (0.0,))[0]:
-                judgement.weights[line] = float(weight), piece
-
-    def _chances(self, window: Window, whole: list[Piece] | None) -> tuple[Chances, Array]:
-        sentences = [piece for _, piece in window]
-        found, attention = self._graphs[2](
-            phrases=np.stack([piece.phrase for piece in whole or sentences], axis=1),
-            sentences=np.stack([piece.sentence for piece in sentences], axis=1),
-        )
-        chances = found[0].astype(np.float64).clip(0, 1)
-        if not np.isfinite(chances).all():
-            raise ModelError("The model gave no number for a text, so its weights are unsound. Retrain it.")
+    def _verdicts(self, own: Sequence[_Window], read: Mapping[Ids, Outputs]) -> Verdicts:
+        verdicts = judged([window.run for window in own], read, self._graphs[1])
         if self._ngrams:
-            alone = [piece.logits for piece in sentences if piece.logits is not None]
-            texts = [line.sentence.text for line in dict(window)]
-            chances = blended(chances, np.max(alone, axis=0) if alone else self._ngrams.logits(texts), self._scale)
-        return chances, attention[0]
+            logits = cache(self._ngrams.logits)
+            for window, chances in zip(own, verdicts.chances, strict=True):
+                texts = tuple(line.sentence.text for line in dict.fromkeys(window.lines))
+                runs = [(text,) for text in texts] if self._shape.ngrams == "sentence" else [texts]
+                chances[:] = blended(chances, np.max(list(map(logits, runs)), axis=0), self._scale)
+        return verdicts

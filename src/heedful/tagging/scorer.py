@@ -1,14 +1,17 @@
 """A model folder's taggers on ONNX Runtime: sentences in, probabilities out."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
+from itertools import chain, starmap
 
 import numpy as np
 
+from heedful.encoder.batches import Outputs
 from heedful.encoder.cache import bound_network, bound_trunk
 from heedful.encoder.ngrams import NGRAMS, NGrams
-from heedful.encoder.runtime import Array, Graph, Trunk, load_trunk, on_all_cores
+from heedful.encoder.runtime import Array, Graph
+from heedful.encoder.trunk import Trunk, load_trunk
 from heedful.errors import ModelError
 from heedful.evaluation.yes_no import Table
 from heedful.model_folder.folder import ModelFolder
@@ -53,7 +56,7 @@ class TagScorer:
 
     def vector(self, sentences: Sequence[Sentence]) -> Array:
         """The mean of what the output layer reads of each sentence. Zeros if none can be read."""
-        found = [v for network in self._networks for s in sentences for v in network.vectors(s)]
+        found = [vector for network in self._networks for vector in network.vectors(sentences)]
         return np.asarray(np.mean(found, axis=0)) if found else np.zeros(VECTOR, np.float32)
 
 
@@ -67,7 +70,8 @@ def decided(
             logits = logits + part.shape.ngrams * (ngrams.logits(texts) - logits)
         return np.asarray(1 / (1 + np.exp(-(logits + part.offsets))))
 
-    each = np.array([probability(own, [text]) for own, text in zip(logits, texts, strict=True)])
+    pairs = zip(logits, texts, strict=True)
+    each = np.array([probability(own, [text]) for own, text in pairs]) if ngrams else probability(logits, texts)
     return each, probability(logits.mean(axis=0), texts) if unit == "post" else each.max(axis=0)
 
 
@@ -93,26 +97,27 @@ class _Network:
         forests = [Graph(self._model.file(f"{self._name}/{name}.onnx").parent, name) for name in trees]
         return trunk, Graph(self._folders[1], TAGGER), forests
 
-    def vectors(self, sentence: Sentence) -> list[Array]:
-        if sentence.language not in self.languages:
-            return []
-        trunk, tagger, _ = self._graphs
-        return [tagger(states=trunk.states(piece.ids))[1][0] for piece in trunk.tokens.pieces(sentence.text)]
+    def vectors(self, sentences: Sequence[Sentence]) -> list[Array]:
+        texts = [sentence.text for sentence in sentences if sentence.language in self.languages]
+        outputs = self._outputs(texts)
+        return [vector for text in texts for _, vector in outputs[text]]
 
-    def read(self, texts: set[str]) -> dict[str, Table]:
+    def read(self, texts: Collection[str]) -> dict[str, Table]:
+        """Each text's log-odds: the highest among its pieces."""
+        found = {text: reduce(np.maximum, starmap(self._logits, own)) for text, own in self._outputs(texts).items()}
+        if not np.isfinite(list(found.values())).all():
+            raise ModelError("The model gave no number for a text, so its weights are unsound. Retrain it.")
+        return found
+
+    def _outputs(self, texts: Collection[str]) -> dict[str, list[Outputs]]:
         if not texts:
             return {}
-        trunk, tagger, forests = self._graphs
+        trunk, tagger, _ = self._graphs
+        pieces = trunk.tokens.ids(texts)
+        read = trunk.read(chain(*pieces.values()), tagger)
+        return {text: [read[ids] for ids in own] for text, own in pieces.items()}
 
-        def logits(ids: Sequence[int]) -> Table:
-            found, vector = tagger(states=trunk.states(ids))
-            return log_odds(np.array([forest(vector=vector)[1][0, 1] for forest in forests])) if forests else found[0]
-
-        def read(text: str) -> Table:
-            found = np.max([logits(piece.ids) for piece in trunk.tokens.pieces(text)], axis=0).astype(np.float64)
-            if not np.isfinite(found).all():
-                raise ModelError("The model gave no number for a text, so its weights are unsound. Retrain it.")
-            return np.asarray(found)
-
-        ordered = sorted(texts, key=len, reverse=True)
-        return dict(zip(ordered, on_all_cores(read, ordered), strict=True))
+    def _logits(self, logits: Array, vector: Array) -> Table:
+        if forests := self._graphs[2]:
+            logits = log_odds(np.array([forest(vector=vector[None])[1][0, 1] for forest in forests]))
+        return logits.astype(np.float64)

@@ -13,11 +13,12 @@ from heedful.depression.network import SentenceVector
 from heedful.depression.scorer import READER
 from heedful.depression.settings import ScreenSettings
 from heedful.depression.words import words_of
+from heedful.encoder.tokens import Ids
 from heedful.fitting.export import OnTop, export_graph, named_weights, save_weights
 from heedful.fitting.layers import padded
 from heedful.fitting.loop import Rates
 from heedful.fitting.start import Start
-from heedful.fitting.states import Ids, device, gathered
+from heedful.fitting.states import device, gathered
 from heedful.model_folder.folder import WEIGHTS
 from heedful.model_folder.manifest import BaseEncoder
 

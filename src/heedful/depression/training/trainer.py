@@ -21,12 +21,12 @@ from heedful.depression.settings import Calibration, ScreenPart, ScreenSettings,
 from heedful.depression.training.calibrating import fit_calibration, fit_regressions
 from heedful.depression.training.learner import ScreenLearner
 from heedful.depression.training.steps import SentenceSteps, Steps, WordSteps, texts_of
+from heedful.encoder.tokens import Ids
 from heedful.errors import InputError
 from heedful.evaluation.splits import assign_folds
 from heedful.evaluation.yes_no import Table
 from heedful.fitting.export import export_graph
 from heedful.fitting.languages import learnable, starts
-from heedful.fitting.states import Ids
 from heedful.model_folder.folder import ModelFolder
 from heedful.model_folder.manifest import Part
 from heedful.text.lines import main_language

@@ -9,10 +9,11 @@ import torch
 from torch import Tensor, nn
 
 from heedful.encoder.runtime import Array
+from heedful.encoder.tokens import Ids
 from heedful.fitting.export import OnTop, export_graph
 from heedful.fitting.loop import Schedule, fit, shuffled_batches
 from heedful.fitting.start import Start
-from heedful.fitting.states import Ids, device, gathered
+from heedful.fitting.states import device, gathered
 from heedful.model_folder.manifest import Part
 from heedful.replies.messages import ROLES, Role, passages_of
 from heedful.replies.network.embedder import Embedder

@@ -10,9 +10,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from heedful.encoder.tokens import Ids
 from heedful.fitting.loop import Schedule, fit, shuffled_batches
 from heedful.fitting.start import Start
-from heedful.fitting.states import Ids, device, gathered
+from heedful.fitting.states import device, gathered
 from heedful.risk.network import MPIF, chances
 from heedful.risk.scale import Chances, Scale
 from heedful.risk.settings import Settings, Shape

@@ -18,8 +18,8 @@ from heedful.model_folder.folder import ModelFolder
 from heedful.model_folder.manifest import Part
 from heedful.risk.examples import Example
 from heedful.risk.network import MPIF, Judge, Reader
+from heedful.risk.passes import JUDGE, READER
 from heedful.risk.scale import Chances, Scale, blended
-from heedful.risk.scorer import JUDGE, READER
 from heedful.risk.settings import Settings, Shape
 from heedful.risk.training.learner import Encoded, Learner
 from heedful.risk.windows import windows

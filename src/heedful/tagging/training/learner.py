@@ -9,11 +9,12 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from heedful.encoder.tokens import Ids
 from heedful.evaluation.yes_no import Table
 from heedful.fitting.layers import mean_of
 from heedful.fitting.loop import Schedule, fit, shuffled_batches
 from heedful.fitting.start import Start
-from heedful.fitting.states import Ids, device, gathered
+from heedful.fitting.states import device, gathered
 from heedful.tagging.examples import Unit
 from heedful.tagging.settings import TagSettings
 

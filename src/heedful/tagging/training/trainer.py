@@ -13,7 +13,7 @@ import numpy as np
 import torch
 from sklearn.ensemble import RandomForestClassifier
 
-from heedful.encoder.runtime import usable_cores
+from heedful.encoder.hardware import usable_cores
 from heedful.errors import InputError
 from heedful.evaluation.splits import hold_out
 from heedful.evaluation.yes_no import Table
