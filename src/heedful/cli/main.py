@@ -1,5 +1,6 @@
 """The `heedful` command."""
 
+import gc
 import logging
 import sys
 from collections.abc import Callable
@@ -65,6 +66,7 @@ class _Inert(logging.Formatter):
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # word tables, posts and indexes all stay alive, so frequent sweeps find nothing
     if isinstance(sys.stdout, TextIOWrapper):  # a pipe on Windows takes only its code page
         sys.stdout.reconfigure(errors="backslashreplace")
     handler = logging.StreamHandler()
