@@ -9,6 +9,7 @@ import pytest
 from msgspec.structs import replace
 
 import heedful
+from heedful.model_folder.folder import MANIFEST, open_folder
 from heedful.replies.bank.search import Bank
 from heedful.replies.bank.store import open_index, save_index
 
@@ -46,6 +47,14 @@ def test_an_index_knows_a_name_in_either_unicode_form(out, held, given):
     (found,) = heedful.suggest(ASKED, out, min_score=0, approved=[given])
     assert [supporter.author for supporter in found.supporters] == ["Zo\u00eb"]
     assert heedful.erase_from_index(out, given).dropped == 1
+
+
+def test_a_graph_model_names_the_extra_that_it_needs(out, tmp_path, monkeypatch):
+    model = shutil.copytree(open_folder(None, "replies").path, tmp_path / "graph")
+    (model / MANIFEST).write_bytes((model / MANIFEST).read_bytes().replace(b'"vectors"', b'"graph"'))
+    monkeypatch.setitem(sys.modules, "networkx", None)
+    with pytest.raises(heedful.HeedfulError, match=r"\.\[graph\]"):
+        heedful.index(FORUM, out, model=model)
 
 
 def test_only_new_and_edited_posts_are_encoded(out, write_posts):
