@@ -19,11 +19,9 @@ from heedful.risk.settings import Settings, Shape
 from heedful.risk.training.network_trainer import Fitted, Trainer
 from heedful.text import read_sentences
 from training.bundle import ENCODERS, join, trunk
-from training.risk.sources import LABELS, examples_for
+from training.risk.sources import LABELS, THRESHOLDS, examples_for
 
 SCALE = Scale.even(LABELS, LABELS.index("moderate"), MARKS)
-# Read off `python -m training.risk.thresholds`.
-THRESHOLDS = {"low": 0.5, "moderate": 0.5, "severe": 0.2, "concern_for_other": 0.15, "other_danger": 0.15}
 
 
 def train(language: str, options: argparse.Namespace) -> None:

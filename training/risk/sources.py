@@ -16,6 +16,8 @@ from training.corpora import TRAINING, VALIDATION, Row, corpus, read_rows
 
 HERE = Path(__file__).parent
 LABELS = ("none", "low", "moderate", "severe")
+# Read off `python -m training.risk.thresholds`.
+THRESHOLDS = {"low": 0.5, "moderate": 0.5, "severe": 0.2, "concern_for_other": 0.15, "other_danger": 0.15}
 
 _PSYSUICIDE = {
     **dict.fromkeys(("attempt", "preparation", "plan"), {"label": "severe"}),

@@ -11,16 +11,16 @@ import torch
 from sklearn.utils.class_weight import compute_sample_weight
 
 from heedful.encoder.ngrams import NGRAMS, NGrams
-from heedful.fitting.export import export_graph
 from heedful.fitting.ngrams import fit_ngrams
 from heedful.fitting.start import Start
 from heedful.model_folder.folder import ModelFolder
 from heedful.model_folder.manifest import Part
 from heedful.risk.examples import Example
-from heedful.risk.network import MPIF, Judge, Reader
+from heedful.risk.network import MPIF
 from heedful.risk.passes import JUDGE, READER
 from heedful.risk.scale import Chances, Scale, blended
 from heedful.risk.settings import Settings, Shape
+from heedful.risk.training.exporting import export_network
 from heedful.risk.training.learner import Encoded, Learner
 from heedful.risk.windows import windows
 from heedful.text.lines import written_in
@@ -92,12 +92,8 @@ class Trainer:
         learner = fitted.learner
         top, network = learner.top or self.start.encoder.top, learner.network
         names = self.start.save(network, top, folder)
-        states = torch.zeros(1, 7, self.start.encoder.width)
-        reader, outputs = Reader(top, network), ["phrase", "sentence", "attention"]
-        export_graph(reader, {"states": states}, outputs, names, folder / f"{READER}.onnx")
-        phrases, sentences = (vector.detach()[:, None].repeat(1, 3, 1) for vector in network.read(states)[:2])
-        judge, inputs = Judge(network, len(learner.scale.labels)), {"phrases": phrases, "sentences": sentences}
-        export_graph(judge, inputs, ["chances", "attention"], names, folder / f"{JUDGE}.onnx")
+        states = {"states": torch.zeros(1, 7, self.start.encoder.width)}
+        export_network(top, network, states, len(learner.scale.labels), names, folder, (READER, JUDGE))
         return Part(self.languages, self.base, msgspec.to_builtins(self.shape))
 
     def _texts(self, example: Example) -> list[str]:
