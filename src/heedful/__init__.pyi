@@ -1,3 +1,6 @@
+from .cluster.api import portrait_on_ray as portrait_on_ray
+from .cluster.api import traits_on_ray as traits_on_ray
+from .cluster.api import triage_on_ray as triage_on_ray
 from .depression.results import ScreenResult as ScreenResult
 from .depression.settings import SCREEN_PRESETS as SCREEN_PRESETS
 from .depression.settings import ScreenSettings as ScreenSettings

@@ -38,7 +38,7 @@ def writing(path: Path) -> Iterator[BinaryIO]:
     """Replace the file, or the file that it links to, with one that only its owner can read."""
     try:
         # Appending to a stream spares what a shell's >> has already put there.
-        with path.open("ab") if is_stream(path) else _replacing(path.resolve()) as file:
+        with path.open("ab") if is_stream(path) else appearing(path.resolve()) as file:
             yield file
     except OSError as error:
         raise _unwritable(path, error) from None
@@ -62,7 +62,8 @@ def check_output(path: Path, inputs: Iterable[Path]) -> None:
 
 
 @contextmanager
-def _replacing(path: Path) -> Iterator[BinaryIO]:
+def appearing(path: Path) -> Iterator[BinaryIO]:
+    """Yield a file that takes the place of `path` if the block succeeds."""
     descriptor, temporary = tempfile.mkstemp(dir=path.parent, prefix=".heedful-")  # mode 0600
     try:
         with os.fdopen(descriptor, "wb") as file:

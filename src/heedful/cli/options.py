@@ -65,9 +65,16 @@ class Output:
         """Before any work, so that none is wasted and no input is overwritten."""
         if choose_format(self.format, self.path) == Format.PARQUET and not parquet:
             raise heedful.InputError("Only triage, traits and portrait write Parquet. Choose JSON Lines or CSV.")
-        key_file = self._pseudonyms and self._pseudonyms.key_file
+        key_file = self.pseudonyms and self.pseudonyms.key_file
         if self.path:
             check_output(self.path, [*inputs, key_file] if key_file else inputs)
+
+    def for_ray(self, cache: Path | None) -> Path:
+        if self.path is None or self.format not in (None, Format.PARQUET):
+            raise heedful.InputError("--engine ray writes Parquet. Give -o DIR or -o NAME.parquet, and no --format.")
+        if cache:
+            raise heedful.InputError("--engine ray keeps no cache, and resumes without one. Leave out --cache.")
+        return self.path
 
     def resumable(self, inputs: Sequence[Path], cache: Path | None) -> "AbstractContextManager[CachePath]":
         """The cache to use. Without the user's own, a long run keeps one beside its output until that is written."""
@@ -82,10 +89,10 @@ class Output:
         from heedful.reports.language import language_of_results
 
         language = self.language
-        if self._pseudonyms:
-            language, results = language or language_of_results(results), self._pseudonyms.apply(results)
+        if self.pseudonyms:
+            language, results = language or language_of_results(results), self.pseudonyms.apply(results)
         report(results, choose_format(self.format, self.path), self.path, language)
 
     @cached_property
-    def _pseudonyms(self) -> "heedful.Pseudonyms | None":
+    def pseudonyms(self) -> "heedful.Pseudonyms | None":
         return heedful.Pseudonyms(self.key_file) if self.pseudonymise or self.key_file else None

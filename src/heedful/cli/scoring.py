@@ -11,6 +11,9 @@ import heedful
 from heedful.cli.options import Cache, Model, Output, Posts, Reading
 
 By = Annotated[Literal["author", "post"], Option(help="One row per author, or per post.")]
+Engine = Annotated[
+    Literal["local", "ray"], Option(help="ray shares the work out over a Ray cluster, and writes Parquet to -o.")
+]
 
 _DEMO_FORUM = Path(__file__).parent.parent / "demo" / "forum.jsonl"
 _DEMO_REPORT = Path("heedful-demo.html")
@@ -40,12 +43,17 @@ def triage(
     ] = None,
     model: Model = None,
     cache: Cache = None,
+    engine: Engine = "local",
     output: Output,
     reading: Reading,
 ) -> None:
     """Rank people by suicide risk, most urgent first, with the words behind it."""
     from heedful.reports.triage import write_triage
 
+    if engine == "ray":
+        path, read = output.for_ray(cache), reading.options()
+        heedful.triage_on_ray(posts, path, by=by, as_of=as_of, model=model, read=read, pseudonyms=output.pseudonyms)
+        return
     output.check(posts, parquet=True)
     with output.resumable(posts, cache) as kept:
         results = heedful.triage(posts, by=by, as_of=as_of, model=model, read=reading.options(), cache=kept)
@@ -53,11 +61,22 @@ def triage(
 
 
 def traits(
-    posts: Posts, *, by: By = "post", model: Model = None, cache: Cache = None, output: Output, reading: Reading
+    posts: Posts,
+    *,
+    by: By = "post",
+    model: Model = None,
+    cache: Cache = None,
+    engine: Engine = "local",
+    output: Output,
+    reading: Reading,
 ) -> None:
     """Find where writing shows shyness, cooperativeness, perfectionism, anxiety or a trait of your own."""
     from heedful.reports.traits import traits_report
 
+    if engine == "ray":
+        path, read = output.for_ray(cache), reading.options()
+        heedful.traits_on_ray(posts, path, by=by, model=model, read=read, pseudonyms=output.pseudonyms)
+        return
     output.check(posts, parquet=True)
     with output.resumable(posts, cache) as kept:
         output.write(traits_report(by), heedful.traits(posts, by=by, model=model, read=reading.options(), cache=kept))
@@ -76,12 +95,19 @@ def portrait(
     ] = None,
     words_only: Annotated[bool, Option("--words-only", help="Skip emotions and traits, and so every model.")] = False,
     cache: Cache = None,
+    engine: Engine = "local",
     output: Output,
     reading: Reading,
 ) -> None:
     """Describe each author's writing: word categories, parts of speech, emotions and traits."""
     from heedful.reports.portrait import write_portrait
 
+    if engine == "ray":
+        path, read, names = output.for_ray(cache), reading.options(), output.pseudonyms
+        heedful.portrait_on_ray(
+            posts, path, by=by, lexicon=lexicon, model=model, words_only=words_only, read=read, pseudonyms=names
+        )
+        return
     output.check([*posts, lexicon] if lexicon else posts, parquet=True)
     with output.resumable(posts, cache) as kept:
         found = heedful.portrait(

@@ -3,6 +3,7 @@
 import re
 import struct
 from collections import Counter
+from pathlib import PurePath
 
 from heedful.readers.report import ReadReport
 from heedful.readers.tables import Table
@@ -43,6 +44,17 @@ class Authors:
                 name = f"{name} ({user_id})"
             self._names[user_id] = name
         return self._names[user_id]
+
+
+class ShortNames:
+    """A file's own name keeps ids the same wherever it lies. The path is for a second file of that name."""
+
+    def __init__(self) -> None:
+        self._owners: dict[str, str] = {}
+
+    def __call__(self, name: str) -> str:
+        short = PurePath(name).name
+        return short if self._owners.setdefault(short, name) == name else name
 
 
 class PostIds:

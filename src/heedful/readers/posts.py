@@ -4,12 +4,11 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import UTC, datetime
-from pathlib import PurePath
 
 from heedful.errors import InputError
 from heedful.readers.columns import Columns
 from heedful.readers.drafts import Drafter
-from heedful.readers.identity import Authors, PostIds
+from heedful.readers.identity import Authors, PostIds, ShortNames
 from heedful.readers.limits import too_deep
 from heedful.readers.options import DateOrder, ReadOptions
 from heedful.readers.report import ReadReport
@@ -37,7 +36,7 @@ class PostMaker:
         self._drafter = Drafter(self.columns, options.keep, report)
         self._authors = Authors()
         self._ids = PostIds(report)
-        self._short_names: dict[str, str] = {}
+        self._short_names = ShortNames()
         self._has_post_zero = False
 
     def posts(self, table: Table, *, among_others: bool) -> Iterator[Post]:
@@ -150,9 +149,7 @@ class PostMaker:
         return post
 
     def _short_name(self, name: str) -> str:
-        """A file's own name keeps ids the same wherever it lies. The path is for a second file of that name."""
-        short = PurePath(name).name
-        return short if self._short_names.setdefault(short, name) == name else name
+        return self._short_names(name)
 
 
 def _nothing_to_read(draft: Draft, text: str, title: str, erased: bool) -> str | None:

@@ -26,17 +26,20 @@ class ReadReport:
 
     def skip(self, reason: str, place: str) -> None:
         self.skipped[reason] += 1
-        self._remember(reason, place)
+        self.remember(reason, place)
 
     def note(self, kind: str, place: str | None = None) -> None:
         self.notes[kind] += 1
         if place:
-            self._remember(kind, place)
+            self.remember(kind, place)
 
-    def summary(self) -> str:
-        """One line for stderr. It names files and columns, and never quotes a post."""
+    def summary(self, authors: int | None = None) -> str:
+        """One line for stderr. It names files and columns, and never quotes a post.
+
+        `authors` is their number, where there were too many to list.
+        """
         if self.interviews is None:
-            read = f"Read {_count(self.posts, 'post')} by {_count(len(self.authors), 'named author')}"
+            read = f"Read {_count(self.posts, 'post')} by {_count(authors or len(self.authors), 'named author')}"
             read += f" from {_count(self.posts + self.skipped.total(), 'row')}"
         else:
             read = f"Read {_count(self.interviews, 'interview')} with {_count(self.turns, 'turn')}"
@@ -49,7 +52,7 @@ class ReadReport:
             parts.append(f"Noted: {self._tally(self.notes)}")
         return printable(". ".join(parts) + ".")
 
-    def _remember(self, kind: str, place: str) -> None:
+    def remember(self, kind: str, place: str) -> None:
         if len(self.places[kind]) < _PLACES_SHOWN:
             self.places[kind].append(place)
 

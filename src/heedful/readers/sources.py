@@ -40,17 +40,17 @@ def read_posts(source: Source, options: ReadOptions = _DEFAULTS, report: ReadRep
 
     Ids are unique within the call. `report` is filled on the way. Bad input raises InputError when it is reached.
     """
-    yield from _read_source(source, PostFiles(options, report or ReadReport()))
+    yield from read_source(source, PostFiles(options, report or ReadReport()))
 
 
 def read_interviews(
     source: Source, options: ReadOptions = _DEFAULTS, report: ReadReport | None = None
 ) -> Iterator[Interview]:
     """As `read_posts`, for transcripts. Interview ids are unique within the call, and turn ids within an interview."""
-    yield from _read_source(source, TranscriptFiles(options, report or ReadReport()))
+    yield from read_source(source, TranscriptFiles(options, report or ReadReport()))
 
 
-def _read_source(source: Source, reader: FileReader[Record]) -> Iterator[Record]:
+def read_source(source: Source, reader: FileReader[Record]) -> Iterator[Record]:
     if is_frame(source):
         yield from reader.read_table(frame_table(source), among_others=False)
         return

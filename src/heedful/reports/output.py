@@ -25,13 +25,17 @@ _EXTENSIONS = {
 }
 
 
+def implied_format(path: Path) -> Format | None:
+    return _EXTENSIONS.get(path.suffix.lower())
+
+
 def choose_format(format: Format | None, path: Path | None) -> Format:
     """The file's extension sets the format. Without one, as in /dev/stdout, `format` does."""
     if path is None and format == Format.PARQUET:
         raise InputError("Parquet is not text, and needs a file. Name one, as in -o results.parquet.")
     if path is None or not path.suffix:
         return format or Format.TABLE
-    implied = _EXTENSIONS.get(path.suffix.lower())
+    implied = implied_format(path)
     if implied is None:
         raise InputError(
             f"{path}: cannot write {path.suffix} files. End the name in .html, .csv, .jsonl, .parquet or .txt."

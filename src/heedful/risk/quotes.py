@@ -5,8 +5,9 @@ The exception is a reply that quotes someone who is in the queue on their own ac
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 from heedful.records import Post
 from heedful.risk.person import STILL_URGENT
@@ -16,43 +17,62 @@ from heedful.text.lines import Line, lines_of, own_words
 
 _OPENING = 8  # letters by which a quote is looked up
 
+_Urgent = tuple[Post, Callable[[], list[str]]]  # and its `sentences_of`, which are seldom needed
 _Wanted = dict[str | None, dict[str, list[Post]]]  # by thread, then by a quote's letters: the posts that it is from
 
 
 def with_quotes(posts: Sequence[Post], readings: Sequence[Reading]) -> list[Reading]:
     """The readings, with their `quotes` settled. Only posts with `quotes`, or urgent or marked ones, take part."""
-    quoting = {row: _quoted(posts[row], own.quotes) for row, own in enumerate(readings) if own.quotes}
+    pairs = list(zip(posts, readings, strict=True))
+    quotes = [(post, letters) for post, own in pairs if own.quotes for letters, _ in quoted(post, own.quotes)]
+    known = sourced(quotes, [(post, partial(sentences_of, post)) for post, own in pairs if is_source(own)])
+    return [settled(post, own, known) for post, own in pairs]
+
+
+def is_source(reading: Reading) -> bool:
+    return reading.band <= Band.URGENT
+
+
+def sourced(quotes: Sequence[tuple[Post, str]], urgent: Sequence[_Urgent]) -> set[tuple[str, str]]:
+    """Of some posts and the letters that they quote, the ids and letters of those that answer an urgent post."""
     wanted: _Wanted = defaultdict(dict)
-    for row, quotes in quoting.items():
-        wanted[posts[row].thread or None].update({letters: [] for letters, _ in quotes if letters})
-    _find(wanted, [post for post, own in zip(posts, readings, strict=True) if own.band <= Band.URGENT])
+    for post, letters in quotes:
+        if letters:
+            wanted[post.thread or None][letters] = []
+    _find(wanted, urgent)
     sources = {(thread, key): _Sources(found) for thread, own in wanted.items() for key, found in own.items() if found}
-
-    settled = list(readings)
-    for row, quotes in quoting.items():
-        post, own = posts[row], replace(readings[row], quotes=())
-        found = [(sources.get((post.thread or None, letters)), heat) for letters, heat in quotes]
-        if unsourced := tuple(heat for source, heat in found if not (source and source.answered_by(post))):
-            own = replace(own, concern_for_other=True, band=min(own.band, Band.URGENT), heat=own.heat + unsourced)
-        settled[row] = own
-    return settled
+    found = ((post, letters, sources.get((post.thread or None, letters))) for post, letters in quotes)
+    return {(post.id, letters) for post, letters, source in found if source and source.answered_by(post)}
 
 
-def _quoted(post: Post, quotes: Sequence[Heat]) -> list[tuple[str, Heat]]:
+def settled(post: Post, own: Reading, known: Collection[tuple[str, str]]) -> Reading:
+    """`known` is what `sourced` gave."""
+    if not own.quotes:
+        return own
+    if unsourced := tuple(heat for letters, heat in quoted(post, own.quotes) if (post.id, letters) not in known):
+        own = replace(own, concern_for_other=True, band=min(own.band, Band.URGENT), heat=own.heat + unsourced)
+    return replace(own, quotes=())
+
+
+def sentences_of(post: Post) -> list[str]:
+    return list(map(_letters, own_words(lines_of(post))))
+
+
+def quoted(post: Post, quotes: Sequence[Heat]) -> list[tuple[str, Heat]]:
     """Each quote with its letters. A post with no words of its own is no reply, and gets none."""
     lines = lines_of(post)
     by_place = {(line.field, *line.sentence.span()): line for line in lines} if own_words(lines) else {}
     return [(_letters(by_place[heat.field, heat.start, heat.end]) if by_place else "", heat) for heat in quotes]
 
 
-def _find(wanted: _Wanted, urgent: Sequence[Post]) -> None:
+def _find(wanted: _Wanted, urgent: Sequence[_Urgent]) -> None:
     """Without a thread it takes a whole sentence to match. Within one, part of a sentence is enough."""
     anywhere = wanted.get(None, {})
     finders = {thread: _Finder(quotes) for thread, quotes in wanted.items() if thread and quotes}
-    for post in urgent:
+    for post, read in urgent:
         if not anywhere and post.thread not in finders:
             continue
-        sentences = list(map(_letters, own_words(lines_of(post))))
+        sentences = read()
         for letters in anywhere.keys() & sentences:
             anywhere[letters].append(post)
         if post.thread in finders:

@@ -19,6 +19,10 @@ def require_console() -> None:
     _require("console", "fastapi", "uvicorn", "sqlalchemy", "alembic", "pwdlib", "pyotp", "segno", "python_multipart")
 
 
+def require_ray() -> None:
+    _require("ray", "ray", "pandas", "pyarrow")
+
+
 def _require(extra: str, *modules: str) -> None:
     if not all(map(find_spec, modules)):
         raise HeedfulError(f"This command needs the extra `{extra}`. Run: {_command_for(extra)}")

@@ -36,7 +36,7 @@ def triage(
     `cache` is a folder in which each post's result is kept for later runs.
     """
     check_by(by)
-    as_of = _moment(as_of)
+    as_of = moment(as_of)
     folder, store = open_folder(model, "risk"), Cache(cache)
     all_posts = sorted(read_all(posts, read), key=oldest_first)
     if folder.manifest.unit == by == "author":
@@ -57,7 +57,7 @@ def triage_results(risks: Sequence[PostRisk], by: str, scale: Scale, as_of: date
     return [person_result(own, scale, as_of) for own in by_person(risks, lambda risk: risk.post)]
 
 
-def _moment(time: datetime | str | None) -> datetime | None:
+def moment(time: datetime | str | None) -> datetime | None:
     try:
         time = datetime.fromisoformat(time) if isinstance(time, str) else time
     except ValueError:

@@ -1,0 +1,1 @@
+"""Triage, traits and portrait on many machines, with Ray Data."""

@@ -1,0 +1,110 @@
+"""What sets the three jobs apart. Their steps and joins are the local engine's."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from heedful.model_folder.folder import open_folder
+from heedful.portrait.results import PostPortrait
+from heedful.readers import ReadOptions
+from heedful.records import Post
+from heedful.reports.portrait import write_portrait
+from heedful.reports.report import Report
+from heedful.reports.traits import traits_report
+from heedful.reports.triage import write_triage
+from heedful.risk.person import queue_order
+from heedful.risk.reading import Reading
+from heedful.risk.scale import Scale
+from heedful.workflows.portrait import portrait_sources, portraits
+from heedful.workflows.reading import by_person
+from heedful.workflows.runs import take_steps
+from heedful.workflows.steps import Step, person_step, risk_step, tag_step, word_step
+from heedful.workflows.traits import trait_results
+from heedful.workflows.triage import triage_results
+
+Readings = tuple[Any, ...]  # of one post, by each step
+Order = tuple[Any, ...]
+
+
+class Job(ABC):
+    def __init__(self, by: str, report: Report[Any], steps: list[Step[Any, Any]]) -> None:
+        self.by, self.report, self.steps = by, report, steps
+        self.kinds: list[Any] = [step.kind for step in steps]  # of a post's readings
+        self.reads_people = False  # the model needs all of a person's posts at once, oldest first
+
+    def key(self) -> object:
+        """All that shapes the results, besides the posts and the software."""
+        return self.by, [step.key for step in self.steps]
+
+    def read(self, posts: Sequence[Post]) -> Iterable[Readings]:
+        return zip(*take_steps(self.steps, posts), strict=True)
+
+    def totals(self, readings: Sequence[Readings]) -> list[int]:
+        """Counts that the driver adds up over all posts."""
+        return []
+
+    @abstractmethod
+    def results(self, posts: Sequence[Post], readings: Sequence[Readings], newest: datetime | None) -> Sequence[Any]:
+        """`newest` is the newest plausible time in the whole input."""
+
+    def order(self, result: Any, first: tuple[int, int]) -> Order:
+        """`first` is where in the input the first of the result's posts lies."""
+        return first
+
+
+class Triage(Job):
+    def __init__(self, by: str, model: Path | None, as_of: datetime | None) -> None:
+        folder = open_folder(model, "risk")
+        reads_people = folder.manifest.unit == by == "author"
+        super().__init__(by, write_triage, [person_step(folder) if reads_people else risk_step(folder)])
+        self.reads_people, self.kinds = reads_people, [Reading]
+        self._scale, self._as_of = Scale.of(folder.manifest), as_of
+
+    def key(self) -> object:
+        return super().key(), self._as_of
+
+    def read(self, posts: Sequence[Post]) -> Iterable[Readings]:
+        if not self.reads_people:
+            return super().read(posts)
+        return zip(chain.from_iterable(take_steps(self.steps, by_person(posts, lambda post: post))[0]))
+
+    def totals(self, readings: Sequence[Readings]) -> list[int]:
+        return [sum(bool(own.quotes) for (own,) in readings)]
+
+    def results(self, posts: Sequence[Post], readings: Sequence[Readings], newest: datetime | None) -> Sequence[Any]:
+        risks = [own.of(post) for post, (own,) in zip(posts, readings, strict=True)]
+        return triage_results(risks, self.by, self._scale, None if self.reads_people else self._as_of or newest)
+
+    def order(self, result: Any, first: tuple[int, int]) -> Order:
+        return queue_order(result)
+
+
+class Traits(Job):
+    def __init__(self, by: Any, model: Path | None) -> None:
+        super().__init__(by, traits_report(by), [tag_step(open_folder(model, "traits"))])
+
+    def results(self, posts: Sequence[Post], readings: Sequence[Readings], newest: datetime | None) -> Sequence[Any]:
+        return trait_results([own.of(post) for post, (own,) in zip(posts, readings, strict=True)], self.by)
+
+
+class Portraits(Job):
+    def __init__(
+        self, by: str, lexicon: Path | None, models: list[Path], words_only: bool, read: ReadOptions | None
+    ) -> None:
+        self.lexicon, self._folders = portrait_sources(lexicon, models, words_only, read)
+        super().__init__(by, write_portrait, [word_step(self.lexicon), *map(tag_step, self._folders.values())])
+
+    def totals(self, readings: Sequence[Readings]) -> list[int]:
+        counts = [words.counts(self.lexicon) for words, *_ in readings]
+        matched = any(own.categories.any() for own in counts)
+        return [sum(own.read_words for own in counts), sum(own.unread_words for own in counts), int(matched)]
+
+    def results(self, posts: Sequence[Post], readings: Sequence[Readings], newest: datetime | None) -> Sequence[Any]:
+        found = [
+            PostPortrait.of(post, words, dict(zip(self._folders, tags, strict=True)), self.lexicon)
+            for post, (words, *tags) in zip(posts, readings, strict=True)
+        ]
+        return portraits(found, self.by, self.lexicon)

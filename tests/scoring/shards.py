@@ -1,0 +1,76 @@
+"""An invented export in which everything that the local engine does across posts happens across files."""
+
+import csv
+import gzip
+import json
+import random
+import zipfile
+
+import zstandard
+
+from tests.conftest import FILLER, TOPICS
+
+WISHES = ["I want to kill myself tonight.", "I have decided to end my life.", "我决定今晚自杀，遗书已经写好了。"]
+DAY = 86_400
+START = 1_735_689_600
+
+
+def lines(rows):
+    return "".join(json.dumps(row) + "\n" for row in rows).encode()
+
+
+def chatter(shuffler, count):
+    """Few ids, names and texts, so that repeats, edits and clashes are common."""
+
+    def text():
+        return " ".join(shuffler.choices(FILLER.split(), k=3) + shuffler.choice(list(TOPICS.values())).split()) + "."
+
+    texts = [text(), text(), "Сегодня я очень устал.", "[deleted]"]
+    return [
+        {
+            "id": shuffler.choice(["", f"p{shuffler.randrange(6)}", f"p{shuffler.randrange(6)}~2"]),
+            "author": shuffler.choice(["ana", "ana", "ana", "ana (2)", "Zoé", "Zoe\u0301", "青禾", "[deleted]", ""]),
+            "user_id": shuffler.choice(["", "", "", "1", "2", "3"]),
+            "text": shuffler.choice([*texts[:2], *texts, text()]),
+            "time": shuffler.choice(["", START + shuffler.randrange(150 * DAY)]),
+            "deleted": shuffler.random() < 0.1,
+        }
+        for _ in range(count)
+    ]
+
+
+def write_shards(root, seed=0):
+    shuffler = random.Random(seed)
+    for folder in ("a", "b"):
+        (root / folder).mkdir(parents=True)
+    same = chatter(shuffler, 10)
+    (root / "a/posts.jsonl").write_bytes(lines(same + chatter(shuffler, 15)))
+    (root / "b/posts.jsonl").write_bytes(lines(chatter(shuffler, 15) + same))
+    (root / "b/more.jsonl.gz").write_bytes(gzip.compress(lines(chatter(shuffler, 15))))
+    with (root / "b/table.csv").open("w", encoding="utf-8", newline="") as file:
+        writer = csv.DictWriter(file, list(same[0]))
+        writer.writeheader()
+        writer.writerows(chatter(shuffler, 15))
+    with zipfile.ZipFile(root / "archive.zip", "w") as archive:
+        for name in ("posts.jsonl", "other.jsonl"):
+            archive.writestr(name, lines(chatter(shuffler, 5)))
+    (root / "settings.json").write_text('{"theme": "dark"}')
+    (root / "note.txt").write_text("a sunny picnic in the garden.")
+
+    for page, folder in enumerate(("a", "b")):  # only the first post of the topic keeps its title
+        row = {"id": f"d{page}", "topic_id": 7, "username": f"d{page}", "title": "hopeless trapped", "raw": "i feel"}
+        (root / folder / "discourse.jsonl").write_bytes(lines([row | {"other": "x" * 4000}]))
+
+    def comment(id, body, thread, day):
+        return {"id": id, "author": id, "body": body, "link_id": thread, "created_utc": START + day * DAY}
+
+    sources = [comment(f"source-{n}", wish, f"t3_{n}", 140) for n, wish in enumerate(WISHES)]
+    sources += [comment("long-ago", WISHES[0], "t3_old", 60), comment("newest", "coffee", "t3_0", 160)]
+    replies = [
+        comment(f"{kind}-{n}", f"> {wish}\n\nI'm here, and I'm listening.", thread, 141)
+        for n, wish in enumerate(WISHES)
+        for kind, thread in {"helper": f"t3_{n}", "threadless": None, "stranger": "t3_elsewhere"}.items()
+    ]
+    (root / "RC_2025-05.zst").write_bytes(zstandard.compress(lines(replies)))
+    (root / "b/RC_2025-04.zst").write_bytes(zstandard.compress(lines(sources)))
+    return root
