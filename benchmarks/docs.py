@@ -1,19 +1,24 @@
 """Keep the docs' tables equal to the kept figures: `python -m benchmarks.docs`.
 
-A table stands between `<!-- figures: NAME, its baseline -->` and `<!-- end -->`.
+A table stands between `<!-- figures: NAME, its baseline -->` and `<!-- end -->`. For one part of a benchmark, it
+begins `<!-- figures: NAME/PART -->`.
 """
 
 import re
 from pathlib import Path
 
-from benchmarks.figures import load, table
+from benchmarks.figures import grid, load, table
 
 PAGES = sorted((Path(__file__).parents[1] / "docs").glob("*.md"))
-_TABLE = re.compile(r"(<!-- figures: (\w+), (.+?) -->\n).*?(<!-- end -->)", re.DOTALL)
+_TABLE = re.compile(r"(<!-- figures: ([\w/]+)(?:, (.+?))? -->\n).*?(<!-- end -->)", re.DOTALL)
 
 
 def current(page: str) -> str:
-    return _TABLE.sub(lambda found: f"{found[1]}{table(load(found[2]), found[3])}\n{found[4]}", page)
+    def filled(found: re.Match[str]) -> str:
+        opening, name, baseline, closing = found.groups()
+        return f"{opening}{table(load(name), baseline) if baseline else grid(load(name))}\n{closing}"
+
+    return _TABLE.sub(filled, page)
 
 
 def refresh() -> None:

@@ -24,8 +24,18 @@ TARGETS = {
     "clear sentences: F1": (">=", 0.90),
     "sdcnl: AUC": (">=", 0.80),
     "cssrs: AUC": (">=", 0.78),
-    "*: times as fast as sentence-transformers": (">=", 1),
-    "*: peak memory, MB": ("<=", 1000),
+    "semeval, *: times stock int8 ONNX": (">=", 2),
+    "cssrs, *: times sentence-transformers": (">=", 2),
+    "sos, *, warm: times sentence-transformers": (">=", 2),
+    "cssrs, *: times BERT-base": (">=", 12),
+    "sos, *, warm: times BERT-base": (">=", 12),
+    "*: times the slowest alone": ("<=", 2),
+    "one post, *: share of the time of sentence-transformers": ("<=", 0.2),
+    "`--help`: seconds": ("<=", 0.2),
+    "*: share of the first run paid again": ("<=", 0.1),
+    "*: times as long": ("<=", 11),
+    "* author*: peak MB": ("<=", 2000),
+    "base install: MB": ("<=", 500),
     "cssrs, *: macro F1": (">=", 0.52),
     "cssrs five-way, *: balanced accuracy": (">=", 0.481),
     "sos, *: F1": (">=", 0.87),
@@ -71,7 +81,6 @@ class Figure:
 
 
 def save(name: str, figures: Sequence[Figure]) -> None:
-    RESULTS.mkdir(exist_ok=True)
     rows = ",\n".join(json.dumps(asdict(figure)) for figure in figures)
     (RESULTS / f"{name}.json").write_text(f"[\n{rows}\n]\n", encoding="utf-8")
 
@@ -87,6 +96,19 @@ def table(figures: Sequence[Figure], baseline: str = "baseline") -> str:
         cells = (figure.name, figure.count or "", _number(figure.value), interval, _number(figure.baseline))
         rows.append(f"| {' | '.join(map(str, cells))} | {_verdict(figure)} |")
     return "\n".join(rows)
+
+
+def grid(figures: Sequence[Figure]) -> str:
+    """For figures without intervals, each named "row: column"."""
+    rows: dict[str, dict[str, str]] = {}
+    for figure in figures:
+        row, column = figure.name.split(": ")
+        value = f"{figure.value:,.0f}" if figure.value >= 100 else f"{figure.value:.3g}"
+        rows.setdefault(row, {})[column] = f"{value} ({verdict})" if (verdict := _verdict(figure)) else value
+    columns = list({column: 0 for cells in rows.values() for column in cells})
+    lines = [["", *columns], ["---"] * (len(columns) + 1)]
+    lines += [[row, *(cells.get(column, "") for column in columns)] for row, cells in rows.items()]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines) if rows else "Not measured."
 
 
 def _number(value: float | None) -> str:

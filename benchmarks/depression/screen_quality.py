@@ -1,8 +1,5 @@
-"""The bundled screen: the test fold of both corpora, symptom statements written apart, neutral talk, and speed."""
+"""The bundled screen: the test fold of both corpora, symptom statements written apart, and neutral talk."""
 
-import json
-import sys
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -11,13 +8,11 @@ import numpy as np
 import heedful
 from benchmarks import CASES
 from benchmarks.figures import Figure
-from benchmarks.speed.risk_speed import ENGLISH, PEER, run
 from heedful.depression.symptoms import LABELS
 from heedful.evaluation.baselines import tfidf_answers
 from heedful.evaluation.intervals import bootstrap, wilson
 from heedful.evaluation.metrics import f1
 from heedful.evaluation.yes_no import measure_one
-from heedful.text import read_sentences
 from training.corpora import TEST, TRAINING, VALIDATION, Row, corpus, read_rows
 from training.own_text import own_rows
 
@@ -35,7 +30,6 @@ def measure(data: Path, model: Path | None) -> Iterator[Figure]:
     for name, own in (("", results), (", over 1,000 words", [result for result in results if result.words > 1000])):
         yield Figure.of(f"annomi{name}: screened positive", wilson(sum(r.positive for r in own), len(own)), len(own))
     yield Figure.of("annomi: called urgent", wilson(sum(r.urgent for r in results), len(results)), len(results))
-    yield from _speed(turns)
 
 
 def _test_fold(data: Path, name: str, model: Path | None) -> Iterator[Figure]:
@@ -77,20 +71,3 @@ def _statements(data: Path, language: str) -> Figure:
     baseline = tfidf_answers([row["text"] for row in known], 1.0 * table(known), [row["text"] for row in cases]) >= 0.5
     estimate = bootstrap(lambda drawn: {"": f1(truth[drawn], found[drawn])}, range(len(cases)))[""]
     return Figure.of(f"symptom statements, {language}: F1", estimate, len(cases), f1(truth, baseline))
-
-
-def _speed(turns: list[Row]) -> Iterator[Figure]:
-    turns = turns[: np.cumsum([len(turn["text"].split()) for turn in turns]).searchsorted(10_000) + 1]
-    with tempfile.TemporaryDirectory() as scratch:
-        transcript, sentences = Path(scratch, "interview.jsonl"), Path(scratch, "sentences.json")
-        transcript.write_text(
-            "".join(json.dumps(turn | {"interview": "one"}) + "\n" for turn in turns), encoding="utf-8"
-        )
-        sentences.write_text(
-            json.dumps([own.text for turn in turns for own in read_sentences(turn["text"])]), encoding="utf-8"
-        )
-        run([sys.executable, "-c", PEER, ENGLISH, str(sentences), "warming"])
-        ours = run([str(Path(sys.executable).with_name("heedful")), "screen", str(transcript), "--format", "jsonl"])[0]
-        theirs = run([sys.executable, "-c", PEER, ENGLISH, str(sentences), "timed"])[0]
-    yield Figure("10,000 words: seconds, beside sentence-transformers", ours, baseline=theirs)
-    yield Figure("10,000 words: times as fast as sentence-transformers", theirs / ours)

@@ -4,7 +4,6 @@ SetFit's default schedule would take hours here, so it is stopped once it has tr
 """
 
 import json
-import sys
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
@@ -14,7 +13,8 @@ import numpy as np
 
 import heedful
 from benchmarks.figures import Figure
-from benchmarks.speed.risk_speed import CHINESE, run
+from benchmarks.peers import MINILM
+from benchmarks.process import HEEDFUL, run
 from heedful.evaluation.intervals import bootstrap
 from heedful.evaluation.metrics import f1
 from training.corpora import Row, corpus
@@ -27,8 +27,7 @@ def measure(data: Path, model: Path | None) -> Iterator[Figure]:
     with tempfile.TemporaryDirectory() as scratch:
         posts, out = Path(scratch, "posts.jsonl"), Path(scratch, "model")
         posts.write_text("".join(json.dumps(row) + "\n" for row in training), encoding="utf-8")
-        command = [str(Path(sys.executable).with_name("heedful")), "train", "risk", str(posts), "-o", str(out)]
-        seconds, _ = run(command + (["--model", str(model)] if model else []))
+        seconds = run(HEEDFUL, "train", "risk", posts, "-o", out, *(["--model", model] if model else [])).seconds
         urgent = {result.id: result.urgent for result in heedful.triage(test, by="post", model=out)}
     their_seconds, theirs = _setfit(training, test, 2 * seconds)
     truth, ours = np.array([row["label"] == "high" for row in test]), np.array([urgent[row["id"]] for row in test])
@@ -48,7 +47,7 @@ def _setfit(training: Sequence[Row], test: Sequence[Row], seconds: float) -> tup
             control.should_training_stop = time.perf_counter() - started > seconds
 
     started = time.perf_counter()
-    model = SetFitModel.from_pretrained(f"sentence-transformers/{CHINESE}")
+    model = SetFitModel.from_pretrained(MINILM["zh"])
     examples = Dataset.from_list([{"text": row["text"], "label": int(row["label"] == "high")} for row in training])
     with tempfile.TemporaryDirectory() as scratch:
         # No warm-up, or a run that is stopped early would never reach its learning rate.

@@ -8,7 +8,6 @@ The peer searches as many random vectors and reranks 50 of the same texts. Times
 import json
 import random
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
@@ -20,6 +19,7 @@ from msgspec.structs import replace
 
 import heedful
 from benchmarks.figures import Figure
+from benchmarks.process import run
 from heedful.replies.bank.entries import Entry, packed, unpacked
 from heedful.replies.bank.search import Bank
 from heedful.replies.bank.store import open_index, save_index
@@ -86,7 +86,8 @@ def _seconds(work: Callable[[], object]) -> float:
 
 
 def _in_new_process(side: str, job: Path) -> dict[str, float]:
-    return json.loads(subprocess.check_output([sys.executable, "-m", "benchmarks.speed.suggest_speed", side, job]))
+    cost = run(sys.executable, "-m", "benchmarks.speed.suggest_speed", side, job)
+    return json.loads(cost.output) | {"peak memory over 100,000 replies, MB": cost.megabytes}
 
 
 def _ours(task: dict) -> Callable[[dict], object]:
@@ -115,14 +116,10 @@ def _time_queries(side: str, job: str) -> dict[str, float]:
     query = {"ours": _ours, "peer": _peer}[side](task)
     query({"id": "first", "text": "I feel anxious all the time and cannot sleep. What can I do?"})
     first, times = time.process_time(), [_seconds(lambda post=post: query(post)) for post in task["asked"]]
-    peak = (
-        Path("/proc/self/status").read_text(encoding="utf-8").partition("VmHWM:")[2].split()[0]
-    )  # getrusage counts the parent's too
     return {
         "seconds from start-up to the first answer": first,
         "median seconds": statistics.median(times),
         "slowest seconds": max(times),
-        "peak memory over 100,000 replies, MB": int(peak) / 1024,
     }
 
 

@@ -5,7 +5,6 @@ It works if it finds other people's sentences that say so in words which the lis
 
 import json
 import random
-import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -14,7 +13,7 @@ import numpy as np
 
 import heedful
 from benchmarks.figures import Figure
-from benchmarks.speed.risk_speed import run
+from benchmarks.process import HEEDFUL, run
 from heedful.evaluation.intervals import wilson
 from heedful.evaluation.metrics import auc
 from heedful.text import read_sentences
@@ -40,8 +39,8 @@ def measure(data: Path, model: Path | None) -> Iterator[Figure]:
         posts, keywords, out = (Path(scratch, name) for name in ("posts.jsonl", "loneliness.txt", "model"))
         posts.write_text("".join(json.dumps(row) + "\n" for row in _sentences(data, TRAINING)[:SENTENCES]))
         keywords.write_text(LISTED, encoding="utf-8")
-        command = [str(Path(sys.executable).with_name("heedful")), "train", "traits", str(posts), "-o", str(out)]
-        yield Figure("new trait: seconds", run([*command, "--keywords", str(keywords)])[0])
+        cost = run(HEEDFUL, "train", "traits", posts, "-o", out, "--keywords", keywords)
+        yield Figure("new trait: seconds", cost.seconds)
         yield from _figures("default", out, test, kinds)
         for name, settings in {
             "without masking": heedful.TagSettings(mask_keywords=False),
