@@ -9,6 +9,7 @@ from heedful.encoder.batches import on_all_cores
 from heedful.encoder.cache import bound_network, bound_trunk
 from heedful.encoder.runtime import Array, Graph
 from heedful.errors import ModelError
+from heedful.installation import command_for_extra
 from heedful.model_folder.folder import ModelFolder
 from heedful.replies.inputs import Arrays, PairInputs, own_inputs, vector_inputs
 from heedful.replies.joined import JoinedInputs
@@ -37,7 +38,7 @@ class StageScorer:
             self._inputs = JoinedInputs(tokenizer, model.encoder(name).max_tokens)
         elif self._stage.shape.variant == "graph":
             if not find_spec("networkx"):
-                remedy = 'In heedful\'s folder, run: pip install ".[graph]"'
+                remedy = f"Run: {command_for_extra('graph')}"
                 raise ModelError(f"The model in {model.path} needs the extra `graph`. {remedy}")
             from heedful.replies.concepts import ConceptInputs
 
