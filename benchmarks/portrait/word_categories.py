@@ -24,9 +24,9 @@ from heedful import Post, load_lexicon, word_categories
 from heedful.evaluation.intervals import bootstrap
 from heedful.portrait.categories import BUNDLED
 from heedful.portrait.counts import count_lines
-from heedful.readers.word_lists import read_word_lists
-from heedful.text.inflections import forms_of
+from heedful.readers.lexicons.word_lists import read_word_lists
 from heedful.text.lines import lines_of
+from heedful.text.terms.inflections import forms_of
 from training.corpora import Row, read_rows
 
 # Both were paired by meaning, before any rate was seen. All our other categories have the same name in LIWC2015.

@@ -4,7 +4,7 @@ from heedful import InputError, Post, load_lexicon, word_categories
 from heedful.portrait.categories import BUNDLED
 from heedful.portrait.counts import Counts, count_lines, words_behind
 from heedful.portrait.parts_of_speech import PARTS_OF_SPEECH, parts_of_speech
-from heedful.readers.word_lists import read_word_lists
+from heedful.readers.lexicons.word_lists import read_word_lists
 from heedful.text.lines import lines_of
 
 SPANISH = "No puedo dormir porque estoy muy triste."

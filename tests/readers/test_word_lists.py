@@ -1,7 +1,7 @@
 import pytest
 
 from heedful.errors import InputError
-from heedful.readers.word_lists import read_word_lists
+from heedful.readers.lexicons.word_lists import read_word_lists
 
 LISTS = {"sleep": ["awake", "can't sleep"], "mood": ["难过", "low*"]}
 

@@ -1,4 +1,5 @@
 from datetime import UTC, datetime
+from pathlib import Path
 
 import bm25s
 import numpy as np
@@ -71,7 +72,7 @@ def test_long_texts_are_read_whole(encoder):
     sentences = read_sentences(" ".join(f"Sentence number {n} is here." for n in range(400)))
     assert " ".join(passages := passages_of(sentences)) == " ".join(s.text for s in sentences) and len(passages) > 1
     sides = (Message(read_sentences(f"{word} " * count), None) for word, count in (("garden", 70), ("coffee", 45)))
-    windows = JoinedInputs(f"{encoder}/tokenizer.json", 40)(next(sides), Candidate(next(sides), 0))
+    windows = JoinedInputs(Path(encoder, "tokenizer.json"), 40)(next(sides), Candidate(next(sides), 0))
     assert all(len(window["ids"]) <= 40 for window in windows)
     assert sum((window["segments"] == 0).sum() - 2 for window in windows) >= 70
     assert sum((window["segments"] == 1).sum() - 1 for window in windows) >= 45

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from heedful.reports.triage.heat_map import heat_map
+from heedful.reports.heat_map import heat_map
 from heedful.risk.results import Heat
 from heedful.text import read_sentences
 from tests.reports.queues import heat_on

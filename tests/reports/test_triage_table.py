@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from rich.cells import cell_len
 
+from heedful.reports.formats.terminal import wrap
 from heedful.reports.output import Format
-from heedful.reports.terminal import wrap
 from heedful.reports.triage import write_triage
 from tests.reports.queues import CONTROLS, acting_characters, person, post_risk, report
 

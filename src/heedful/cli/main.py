@@ -13,7 +13,7 @@ from heedful.cli import console, evaluate, models, replies, scoring, train
 from heedful.cli.groups import grouped
 from heedful.cli.screen import screen
 from heedful.errors import HeedfulError
-from heedful.reports.controls import inert
+from heedful.reports.formats.controls import inert
 
 app = typer.Typer(
     help="Tells a support community's moderators who may be at risk of suicide, and which words say so.",

@@ -19,10 +19,10 @@ from heedful.cluster.shards import Source, Tally, read_shards
 from heedful.cluster.spool import Spool, batches, bucket_of
 from heedful.cluster.stages import Stage, run_stage
 from heedful.readers import ReadOptions, ReadReport
-from heedful.readers.identity import Authors
-from heedful.readers.posts import PostMaker
-from heedful.readers.shards import Claim
-from heedful.readers.tables import Table
+from heedful.readers.posts.from_rows import PostMaker
+from heedful.readers.posts.identity import Authors
+from heedful.readers.posts.shards import Claim
+from heedful.readers.tables.table import Table
 from heedful.records import Post
 from heedful.risk.person import newest_plausible_time
 

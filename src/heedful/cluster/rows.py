@@ -11,7 +11,7 @@ from heedful.cluster.jobs import Job, Order
 from heedful.cluster.scoring import Scored
 from heedful.cluster.spool import Spool
 from heedful.cluster.stages import Stage, run_stage, write_files
-from heedful.reports.parquet import write_parquet
+from heedful.reports.formats.parquet import write_parquet
 from heedful.risk.quotes import settled
 from heedful.workflows.pseudonyms import Pseudonyms
 

@@ -12,10 +12,10 @@ from heedful.cluster.spool import Spool, batches
 from heedful.cluster.stages import Stage, run_stage
 from heedful.errors import InputError
 from heedful.readers import ReadOptions, ReadReport
-from heedful.readers.identity import ShortNames
-from heedful.readers.shards import Claim, Shard, ShardReader, find_shards
+from heedful.readers.posts.identity import ShortNames
+from heedful.readers.posts.shards import Claim, Shard, ShardReader, find_shards
 from heedful.readers.sources import StrPath
-from heedful.readers.tables import NoPostsError
+from heedful.readers.tables.table import NoPostsError
 
 Paths = StrPath | Sequence[StrPath]
 Stamp = tuple[int, int, int]

@@ -13,14 +13,14 @@ import msgspec
 
 from heedful.errors import InputError
 from heedful.portrait.coder import Coder
-from heedful.readers.liwc import is_liwc, read_liwc
+from heedful.readers.lexicons.liwc import is_liwc, read_liwc
+from heedful.readers.lexicons.word_lists import read_word_lists
 from heedful.readers.report import printable
-from heedful.readers.word_lists import read_word_lists
-from heedful.text.language import Language, language_of
-from heedful.text.matching import Matcher
-from heedful.text.patterns import INFLECTED, PREFIX
-from heedful.text.plain_languages import PLAINLY_ENGLISH
-from heedful.text.terms import keys_of
+from heedful.text.language.identify import Language, language_of
+from heedful.text.language.plain_languages import PLAINLY_ENGLISH
+from heedful.text.terms.lists import keys_of
+from heedful.text.terms.matching import Matcher
+from heedful.text.terms.patterns import INFLECTED, PREFIX
 from heedful.text.tokens import has_han
 
 BUNDLED = Path(__file__).with_name("lexicon")

@@ -3,9 +3,9 @@
 import struct
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 
-from heedful.readers.liwc_entries import Context, Rule, Weighted
-from heedful.text.matching import Labels, Matcher
+from heedful.readers.lexicons.liwc_entries import Context, Rule, Weighted
 from heedful.text.memo import Memo
+from heedful.text.terms.matching import Labels, Matcher
 
 Coded = tuple[int, int, dict[int, float]]  # from one token up to another, and its weight in each category
 

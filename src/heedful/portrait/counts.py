@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from heedful.portrait.categories import Lexicon
 from heedful.portrait.parts_of_speech import PARTS_OF_SPEECH, parts_of_speech
-from heedful.text.language import Language, language_of
+from heedful.text.language.identify import Language, language_of
 from heedful.text.lines import Line, own_words
 from heedful.text.tokens import count_words, joints, token_spans, tokens_of
 

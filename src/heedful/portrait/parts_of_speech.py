@@ -5,9 +5,9 @@ import tomllib
 from functools import cache
 from pathlib import Path
 
-from heedful.text.inflections import kinds_of
 from heedful.text.memo import Memo
 from heedful.text.package_data import data_file
+from heedful.text.terms.inflections import kinds_of
 from heedful.text.tokens import HAN_RUN, is_word, tokens_of, unglued
 
 _TAGS = tomllib.loads(Path(__file__).with_name("tags.toml").read_text(encoding="utf-8"))

@@ -10,14 +10,14 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from heedful.errors import InputError
-from heedful.readers.files import FileReader, Record
-from heedful.readers.folders import File, folder_at
-from heedful.readers.frames import frame_table, is_frame
-from heedful.readers.json_records import unwrap
+from heedful.readers.files.folders import File, folder_at
+from heedful.readers.files.walk import FileReader, Record
 from heedful.readers.options import ReadOptions
-from heedful.readers.post_files import PostFiles
+from heedful.readers.posts.files import PostFiles
 from heedful.readers.report import ReadReport, printable
-from heedful.readers.tables import Table
+from heedful.readers.tables.frames import frame_table, is_frame
+from heedful.readers.tables.json_records import unwrap
+from heedful.readers.tables.table import Table
 from heedful.readers.transcripts.files import TranscriptFiles
 from heedful.records import Interview, Post
 

@@ -8,10 +8,10 @@ from typing import Generic, TypeVar
 
 from heedful.files import write_atomically
 from heedful.reports.destination import deliver
+from heedful.reports.formats.parquet import Schema, write_parquet
+from heedful.reports.formats.terminal import Terminal
 from heedful.reports.language import Language, interface_words, language_of_results
 from heedful.reports.output import Format
-from heedful.reports.parquet import Schema, write_parquet
-from heedful.reports.terminal import Terminal
 
 Result = TypeVar("Result")
 

@@ -9,8 +9,8 @@ from dataclasses import replace
 import numpy as np
 
 from heedful.errors import InputError
-from heedful.readers.columns import plain_name
-from heedful.readers.values import class_of
+from heedful.readers.tables.columns import plain_name
+from heedful.readers.tables.values import class_of
 from heedful.records import Post
 from heedful.tagging.examples import TagData, Tagged, truth_of
 from heedful.text.lines import lines_of, own_words

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 from heedful.records import Evidence, Field, Post, Unread
-from heedful.text.markup import has_attachment
+from heedful.text.markup.visible import has_attachment
 from heedful.text.sentences import Sentence, read_sentences
 
 _FIELDS: tuple[Field, ...] = ("title", "text")

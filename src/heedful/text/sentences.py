@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 
 from heedful.text.boundaries import piece_spans, sentence_spans
 from heedful.text.characters import EMOJI
-from heedful.text.language import Language, language_of
+from heedful.text.language.identify import Language, language_of
 from heedful.text.mapped import MappedText
-from heedful.text.markup import visible_text
-from heedful.text.tags import QUOTE_END, QUOTE_START
+from heedful.text.markup.tags import QUOTE_END, QUOTE_START
+from heedful.text.markup.visible import visible_text
 
 _PARAGRAPH_OR_QUOTE_EDGE = re.compile(f"[^ \n{QUOTE_START}{QUOTE_END}][^\n{QUOTE_START}{QUOTE_END}]*+|[^ \n]")
 _READABLE = re.compile(rf"[^\W_]|[{EMOJI}]")

@@ -10,13 +10,13 @@ import numpy as np
 
 from heedful.errors import InputError
 from heedful.evaluation.yes_no import Table
-from heedful.readers.word_lists import read_word_lists
+from heedful.readers.lexicons.word_lists import read_word_lists
 from heedful.records import Post
 from heedful.tagging.examples import TagData, Tagged
 from heedful.tagging.labels import merged
 from heedful.text import Sentence
 from heedful.text.lines import lines_of, own_words
-from heedful.text.terms import Terms
+from heedful.text.terms.lists import Terms
 from heedful.text.tokens import token_spans
 
 BUNDLED_LISTS = Path(__file__).parent / "keywords"

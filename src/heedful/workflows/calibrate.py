@@ -14,7 +14,7 @@ from heedful.evaluation.intervals import Estimate, wilson
 from heedful.model_folder.fingerprints import fingerprints, load_fingerprints, save_fingerprints
 from heedful.model_folder.folder import check_destination, open_folder, replacing, write_manifest
 from heedful.readers import ReadOptions, Source
-from heedful.readers.values import is_set
+from heedful.readers.tables.values import is_set
 from heedful.risk.checks import without_duplicates
 from heedful.risk.examples import Dataset, Labelling
 from heedful.risk.scale import Scale

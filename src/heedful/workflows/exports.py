@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from heedful.readers import ReadOptions, ReadReport, Source, read_posts
-from heedful.readers.values import class_of, is_set
+from heedful.readers.tables.values import class_of, is_set
 from heedful.records import Post
 from heedful.replies.bank.identity import Export
 from heedful.replies.results import LeftOut

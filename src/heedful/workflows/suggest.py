@@ -10,8 +10,8 @@ from pathlib import Path
 from heedful.errors import InputError
 from heedful.progress import bar
 from heedful.readers import ReadOptions, Source
-from heedful.readers.decoding import lines_of
-from heedful.readers.folders import File
+from heedful.readers.files.decoding import lines_of
+from heedful.readers.files.folders import File
 from heedful.records import Post, composed
 from heedful.replies.bank.entries import Content, Entry, packed_features, rows_by
 from heedful.replies.bank.identity import Export

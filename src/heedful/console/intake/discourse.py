@@ -15,8 +15,8 @@ from heedful.console.privacy.marks import digest
 from heedful.console.store.post_tables import people, posts
 from heedful.console.store.settings import SiteSettings, load_settings
 from heedful.errors import InputError
-from heedful.readers.times import parse_time
-from heedful.readers.values import name_of, text_of
+from heedful.readers.posts.times import parse_time
+from heedful.readers.tables.values import name_of, text_of
 from heedful.records import Post
 
 _SYSTEM_TYPES, _WHISPER = (2, 3), 4

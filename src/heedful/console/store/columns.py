@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import BigInteger, Column, DateTime, Dialect, ForeignKey, Integer, MetaData, Table, Text, TypeDecorator
 from sqlalchemy.schema import SchemaItem
 
-from heedful.readers.values import text_of
+from heedful.readers.tables.values import text_of
 
 metadata = MetaData(  # a later migration can only alter a constraint that has a name
     naming_convention={

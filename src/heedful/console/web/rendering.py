@@ -11,7 +11,7 @@ from jinja2 import ChoiceLoader, Environment, FileSystemLoader, PackageLoader
 from markupsafe import Markup
 
 from heedful.console.alerts.health import ADVICE
-from heedful.reports.html import report_environment
+from heedful.reports.formats.html import report_environment
 from heedful.reports.language import Language, language_of_most
 from heedful.reports.triage.page import WEB_ADDRESS, passages_of
 from heedful.reports.triage.wording import Wording

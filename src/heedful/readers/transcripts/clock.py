@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from heedful.readers.values import text_of
+from heedful.readers.tables.values import text_of
 
 CLOCK = r"-?\d{1,3}[:：]\d\d?(?:[:：]\d\d?)?(?:[.,]\d{1,9})?"
 

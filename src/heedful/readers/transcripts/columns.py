@@ -3,10 +3,10 @@
 from typing import Any
 
 from heedful.errors import InputError
-from heedful.readers.columns import Columns, Vocabulary
 from heedful.readers.report import ReadReport
-from heedful.readers.tables import Cells
-from heedful.readers.values import name_of, without_point
+from heedful.readers.tables.columns import Columns, Vocabulary
+from heedful.readers.tables.table import Cells
+from heedful.readers.tables.values import name_of, without_point
 
 # Names as `plain_name` spells them. Of several in one table, the earlier is taken.
 _NAMES = {

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import PurePath
 
-from heedful.readers.columns import Columns
-from heedful.readers.delimited import delimited_table, sniff_header
 from heedful.readers.report import ReadReport
+from heedful.readers.tables.columns import Columns
+from heedful.readers.tables.delimited import delimited_table, sniff_header
 from heedful.readers.transcripts.columns import TURNS
 from heedful.readers.transcripts.turn_tables import TurnTable
 from heedful.records import Interview, Turn

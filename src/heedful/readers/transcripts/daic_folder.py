@@ -10,11 +10,11 @@ from functools import partial
 from pathlib import PurePath
 
 from heedful.errors import InputError
-from heedful.readers.columns import Columns
-from heedful.readers.delimited import delimited_table
-from heedful.readers.folders import File, Folder, folder_in
+from heedful.readers.files.folders import File, Folder, folder_in
 from heedful.readers.limits import MAX_INTERVIEW_CHARACTERS, interview_too_long
 from heedful.readers.report import ReadReport, printable
+from heedful.readers.tables.columns import Columns
+from heedful.readers.tables.delimited import delimited_table
 from heedful.readers.transcripts.columns import TURNS, Matcher
 from heedful.readers.transcripts.daic import TRANSCRIPT_FILE, daic_interview, is_transcript
 from heedful.readers.transcripts.drafts import score_of

@@ -6,7 +6,7 @@ from typing import Any
 
 from heedful.errors import InputError
 from heedful.readers.limits import MAX_INTERVIEW_CHARACTERS, MAX_INTERVIEW_LINES, interview_too_long
-from heedful.readers.values import class_of, text_of, unless_null
+from heedful.readers.tables.values import class_of, text_of, unless_null
 from heedful.records import Interview, Turn
 
 _HIGHEST_SCORE = 27  # PHQ-9's

@@ -5,15 +5,16 @@ from dataclasses import replace
 from itertools import chain
 from pathlib import PurePath
 
-from heedful.readers.columns import Columns
-from heedful.readers.decoding import lines_of
-from heedful.readers.delimited import delimited_table, sniff_header
-from heedful.readers.files import DELIMITED, PLAIN, WORD_BODY, FileReader, is_json, suffix_of
-from heedful.readers.folders import File, Folder
-from heedful.readers.json_records import json_table
+from heedful.readers.files.decoding import lines_of
+from heedful.readers.files.folders import File, Folder
+from heedful.readers.files.walk import DELIMITED, PLAIN, WORD_BODY, FileReader, is_json, suffix_of
 from heedful.readers.options import ReadOptions
 from heedful.readers.report import ReadReport
-from heedful.readers.tables import NoPostsError, Table
+from heedful.readers.tables.columns import Columns
+from heedful.readers.tables.delimited import delimited_table, sniff_header
+from heedful.readers.tables.json_records import json_table
+from heedful.readers.tables.table import NoPostsError, Table
+from heedful.readers.tables.values import text_of
 from heedful.readers.transcripts import daic, daic_folder
 from heedful.readers.transcripts.captions import are_captions, caption_cues
 from heedful.readers.transcripts.columns import TURNS
@@ -23,7 +24,6 @@ from heedful.readers.transcripts.register import Register
 from heedful.readers.transcripts.turn_tables import TurnTable, short_name
 from heedful.readers.transcripts.typed import typed_cues
 from heedful.readers.transcripts.word import word_lines
-from heedful.readers.values import text_of
 from heedful.records import Interview
 
 _CAPTIONS = (".vtt", ".srt")

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from heedful.readers.columns import Columns
-from heedful.readers.json_records import has_text, is_record_list
-from heedful.readers.tables import Cells
+from heedful.readers.tables.columns import Columns
+from heedful.readers.tables.json_records import has_text, is_record_list
+from heedful.readers.tables.table import Cells
 
 _TURN_LISTS = ("turns", "utterances", "messages", "dialogue", "conversation", "transcript")
 _MAX_DEPTH = 4

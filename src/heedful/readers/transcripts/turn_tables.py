@@ -6,17 +6,17 @@ from pathlib import PurePath
 from typing import Any
 
 from heedful.errors import InputError
-from heedful.readers.columns import Columns
-from heedful.readers.json_records import has_text
 from heedful.readers.limits import too_deep
 from heedful.readers.report import ReadReport
-from heedful.readers.tables import Cells, Table
+from heedful.readers.tables.columns import Columns
+from heedful.readers.tables.json_records import has_text
+from heedful.readers.tables.table import Cells, Table
+from heedful.readers.tables.values import name_of, text_of, unless_null
 from heedful.readers.transcripts import nested, whisper
 from heedful.readers.transcripts.clock import seconds_of
 from heedful.readers.transcripts.columns import Matcher
 from heedful.readers.transcripts.cues import turns_of
 from heedful.readers.transcripts.drafts import Draft
-from heedful.readers.values import name_of, text_of, unless_null
 from heedful.records import Interview, Turn
 
 _SHEET = re.compile(r"(.*\.\w+) \[(?:(?:Sheet|工作表)1?|(.*))\]")

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from heedful.errors import InputError
-from heedful.readers.json_records import is_record_list
-from heedful.readers.tables import Cells, Table
+from heedful.readers.tables.json_records import is_record_list
+from heedful.readers.tables.table import Cells, Table
+from heedful.readers.tables.values import name_of, text_of
 from heedful.readers.transcripts.clock import seconds_of
 from heedful.readers.transcripts.cues import Cue, joined
-from heedful.readers.values import name_of, text_of
 
 
 def segments_in(record: Cells) -> list[Any] | None:

@@ -5,13 +5,13 @@ from dataclasses import replace
 from typing import Any
 
 from heedful.errors import InputError
-from heedful.readers.columns import Columns
-from heedful.readers.files import WORD_BODY
-from heedful.readers.folders import Folder
-from heedful.readers.grid import grid_table
+from heedful.readers.files.folders import Folder
+from heedful.readers.files.safe_xml import parse_xml
+from heedful.readers.files.walk import WORD_BODY
 from heedful.readers.limits import too_deep
 from heedful.readers.report import ReadReport
-from heedful.readers.safe_xml import parse_xml
+from heedful.readers.tables.columns import Columns
+from heedful.readers.tables.grid import grid_table
 from heedful.readers.transcripts.cues import Cue
 from heedful.readers.transcripts.turn_tables import TurnTable
 

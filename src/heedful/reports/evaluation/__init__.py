@@ -14,7 +14,7 @@ from heedful.reports.evaluation.data import run_json, to_json
 from heedful.reports.evaluation.levels import levels_content
 from heedful.reports.evaluation.table import evaluation_table
 from heedful.reports.evaluation.yes_no import yes_no_content
-from heedful.reports.terminal import Terminal
+from heedful.reports.formats.terminal import Terminal
 
 _IN_A_FOLDER = re.compile(
     r"report\.html|run\.json|(scores|differences|splits|predictions)\.csv"
@@ -41,7 +41,7 @@ def write_evaluation(evaluation: Evaluation | YesNoEvaluation, path: Path) -> No
         return
 
     from heedful.reports.evaluation.figures import draw_figures, inline_svg
-    from heedful.reports.html import render
+    from heedful.reports.formats.html import render
 
     if is_folder:
         _prepare_folder(path)

@@ -11,7 +11,7 @@ from heedful.evaluation.metrics import confusion
 from heedful.reports.evaluation import plots
 from heedful.reports.evaluation.content import FEW_PEOPLE, Content, Errors, Plot, ScoreTable, summary
 from heedful.reports.evaluation.data import EXAMPLE_COLUMNS, SCORE_COLUMNS, estimate_rows, every_digit, example_rows
-from heedful.reports.spreadsheet import spreadsheet
+from heedful.reports.formats.spreadsheet import spreadsheet
 
 _PLOTS = {
     "reading": (

@@ -7,8 +7,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from heedful.reports.controls import inert
 from heedful.reports.evaluation.content import Content, ScoreTable
+from heedful.reports.formats.controls import inert
 
 _WIDTH = 80
 

@@ -10,7 +10,7 @@ from heedful.evaluation.yes_no import THRESHOLD, YesNoEvaluation
 from heedful.reports.evaluation import plots
 from heedful.reports.evaluation.content import FEW_PEOPLE, Content, Errors, Plot, ScoreTable, summary
 from heedful.reports.evaluation.data import EXAMPLE_COLUMNS, SCORE_COLUMNS, estimate_rows, every_digit, example_rows
-from heedful.reports.spreadsheet import spreadsheet
+from heedful.reports.formats.spreadsheet import spreadsheet
 
 
 def yes_no_content(evaluation: YesNoEvaluation) -> Content:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from heedful.portrait.results import Kind, Portrait
-from heedful.reports.html import render
+from heedful.reports.formats.html import render
 from heedful.reports.language import Language
 from heedful.reports.portrait.wording import KINDS, Wording, everyone
 from heedful.reports.readable import excerpt

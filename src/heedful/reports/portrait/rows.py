@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from heedful.portrait.results import Kind, Portrait
-from heedful.reports.jsonl import json_lines
+from heedful.reports.formats.jsonl import json_lines
+from heedful.reports.formats.parquet import ByLabel, Schema
+from heedful.reports.formats.spreadsheet import spreadsheet
 from heedful.reports.language import Language
-from heedful.reports.parquet import ByLabel, Schema
-from heedful.reports.spreadsheet import spreadsheet
 
 _PREFIXES: dict[Kind, str] = {"emotion": "emotion", "traits": "trait"}
 _COUNTS = ("words", "unread_words", "sentences", "questions", "exclamations", "statements")

@@ -6,9 +6,9 @@ import numpy as np
 
 from heedful.portrait.counts import Counts
 from heedful.portrait.results import Portrait
+from heedful.reports.formats.terminal import SHORT_LIST, Fitter, Terminal
 from heedful.reports.language import Language
 from heedful.reports.portrait.wording import KINDS, Wording, everyone
-from heedful.reports.terminal import SHORT_LIST, Fitter, Terminal
 
 _CATEGORIES_SHOWN, _PARTS_SHOWN = 8, 5
 

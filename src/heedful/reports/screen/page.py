@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from heedful.depression.results import SYMPTOMS, ScreenResult
 from heedful.depression.settings import CUT_OFF, HIGHEST_SCORE
 from heedful.records import Turn
-from heedful.reports.html import render
+from heedful.reports.formats.html import render
+from heedful.reports.heat_map import Passage, heat_map
 from heedful.reports.language import Language, language_of_most
 from heedful.reports.screen.risk import band_of, leads, risk_first
 from heedful.reports.screen.statements import clock, statements
 from heedful.reports.screen.wording import Wording, outcome
-from heedful.reports.triage.heat_map import Passage, heat_map
 from heedful.risk.results import Heat
 
 

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import asdict
 
 from heedful.depression.results import SYMPTOMS, ScreenResult
-from heedful.reports.jsonl import evidence_item, json_lines
+from heedful.reports.formats.jsonl import evidence_item, json_lines
+from heedful.reports.formats.spreadsheet import spreadsheet
 from heedful.reports.language import Language
 from heedful.reports.screen.risk import risk_first
 from heedful.reports.screen.statements import statements
 from heedful.reports.screen.wording import Wording
-from heedful.reports.spreadsheet import spreadsheet
 
 _COLUMNS = (
     *("interview", "risk_level", "urgent", "screen", "summary", "probability", "positive", "no_verdict"),

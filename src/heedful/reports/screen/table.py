@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from rich.cells import cell_len
 
 from heedful.depression.results import ScreenResult
+from heedful.reports.formats.terminal import Fitter, Terminal, pad
 from heedful.reports.language import Language
 from heedful.reports.screen.risk import band_of, risk_first
 from heedful.reports.screen.statements import statements
 from heedful.reports.screen.wording import Wording, outcome
-from heedful.reports.terminal import Fitter, Terminal, pad
 from heedful.reports.triage.table import BAND_STYLES
 
 _OUTCOME_STYLES = {"positive": "bold", "negative": "none", "no_verdict": "bold cyan"}

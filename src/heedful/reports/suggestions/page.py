@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from heedful.replies.results import Suggestion
-from heedful.reports.html import render
+from heedful.reports.formats.html import render
+from heedful.reports.heat_map import Passage, heat_map
 from heedful.reports.language import Language, language_of_most
 from heedful.reports.suggestions.wording import Wording, most_urgent_first
-from heedful.reports.triage.heat_map import Passage, heat_map
 from heedful.reports.triage.page import WEB_ADDRESS, passages_of
 from heedful.risk.results import Heat
 from heedful.workflows.suggest import SuggestResult

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import asdict
 
 from heedful.replies.results import Suggestion
-from heedful.reports.jsonl import evidence_item, json_lines
+from heedful.reports.formats.jsonl import evidence_item, json_lines
+from heedful.reports.formats.spreadsheet import spreadsheet
 from heedful.reports.language import Language
-from heedful.reports.spreadsheet import spreadsheet
 from heedful.reports.suggestions.wording import Wording, shared_words
 from heedful.workflows.suggest import SuggestResult
 

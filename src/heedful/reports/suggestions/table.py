@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from heedful.replies.results import Suggestion
+from heedful.reports.formats.terminal import Fitter, Terminal
 from heedful.reports.language import Language
 from heedful.reports.readable import excerpt
 from heedful.reports.suggestions.wording import Wording, most_urgent_first, readable
-from heedful.reports.terminal import Fitter, Terminal
 from heedful.reports.triage.table import BAND_STYLES
 from heedful.workflows.suggest import SuggestResult
 

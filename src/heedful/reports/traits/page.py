@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from heedful.reports.html import render
+from heedful.reports.formats.html import render
 from heedful.reports.language import Language
 from heedful.reports.readable import excerpt
 from heedful.reports.timeline import Timeline

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from heedful.reports.jsonl import evidence_item, json_lines
+from heedful.reports.formats.jsonl import evidence_item, json_lines
+from heedful.reports.formats.parquet import EVIDENCE, ByLabel, Schema
+from heedful.reports.formats.spreadsheet import spreadsheet
 from heedful.reports.language import Language
-from heedful.reports.parquet import EVIDENCE, ByLabel, Schema
-from heedful.reports.spreadsheet import spreadsheet
 from heedful.reports.traits.wording import Unit, Wording
 from heedful.traits.results import Trait, TraitResult
 

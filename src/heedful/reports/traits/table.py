@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from rich.cells import cell_len
 
+from heedful.reports.formats.terminal import SHORT_LIST, Fitter, Terminal, pad
 from heedful.reports.language import Language
-from heedful.reports.terminal import SHORT_LIST, Fitter, Terminal, pad
 from heedful.reports.traits.wording import Unit, Wording, has_details
 from heedful.traits.results import Trait, TraitResult
 

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from heedful.records import Field
-from heedful.reports.controls import CONTROLS
-from heedful.reports.html import render
+from heedful.reports.formats.controls import CONTROLS
+from heedful.reports.formats.html import render
+from heedful.reports.heat_map import Passage, heat_map
 from heedful.reports.language import Language, language_of_most
 from heedful.reports.readable import excerpt
-from heedful.reports.triage.heat_map import Passage, heat_map
 from heedful.reports.triage.wording import Wording, is_quoted
 from heedful.risk.results import Band, PostRisk, TriageResult
 

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from heedful.reports.jsonl import evidence_item, json_lines
+from heedful.reports.formats.jsonl import evidence_item, json_lines
+from heedful.reports.formats.parquet import EVIDENCE, ByLabel, Schema
+from heedful.reports.formats.spreadsheet import spreadsheet
 from heedful.reports.language import Language
-from heedful.reports.parquet import EVIDENCE, ByLabel, Schema
-from heedful.reports.spreadsheet import spreadsheet
 from heedful.reports.triage.wording import Wording, is_quoted
 from heedful.risk.results import TriageResult
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from rich.cells import cell_len
 
+from heedful.reports.formats.terminal import SHORT_LIST, Fitter, Terminal, pad
 from heedful.reports.language import Language
-from heedful.reports.terminal import SHORT_LIST, Fitter, Terminal, pad
 from heedful.reports.triage.wording import Wording, is_quoted
 from heedful.risk.results import Band, TriageResult
 

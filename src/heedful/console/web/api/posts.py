@@ -12,8 +12,8 @@ from heedful.console.web.access import token_holder
 from heedful.console.web.api.bodies import body_of, name_in, parsed
 from heedful.console.web.limits import JSON_BYTES, POSTS_A_REQUEST
 from heedful.console.web.visit import Visit
-from heedful.readers.identity import Authors
-from heedful.readers.times import parse_time
+from heedful.readers.posts.identity import Authors
+from heedful.readers.posts.times import parse_time
 from heedful.records import Post
 
 router = APIRouter(max_body_size=JSON_BYTES, dependencies=[token_holder("posts")])

@@ -1,0 +1,164 @@
+"""From folders, archives and workbooks down to text and tables. Content counts for more than a file's name."""
+
+import re
+import tempfile
+import zipfile
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from itertools import chain
+from pathlib import PurePath, PurePosixPath
+from typing import IO, Generic, TypeVar
+
+from heedful.errors import InputError
+from heedful.readers.files.compression import blocks_of
+from heedful.readers.files.decoding import decode
+from heedful.readers.files.folders import File, Folder, folder_in, note_unread
+from heedful.readers.report import ReadReport
+from heedful.readers.tables.binary_tables import binary_tables
+from heedful.readers.tables.columns import Columns
+from heedful.readers.tables.table import NoPostsError, Table
+
+Record = TypeVar("Record")
+
+DELIMITED = (".csv", ".tsv", ".tab")
+PLAIN = (".txt", ".text", ".md")
+WORD_BODY = PurePosixPath("word/document.xml")
+_JSON = (".json", ".jsonl", ".ndjson")
+_BINARY = (".xlsx", ".xlsm", ".xls", ".ods", ".parquet", ".pq")
+_COMPRESSED = (".gz", ".gzip", ".zst", ".zstd")
+_PARQUET, _ZIP, _OLD_EXCEL = b"PAR1", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_OTHER_BINARY = (b"%PDF-", b"\x89PNG", b"\xff\xd8\xff", b"BZh9", b"\xfd7zXZ", b"7z\xbc\xaf", b"Rar!\x1a", b"SQLite f")
+_JSON_START = re.compile(r'\s*+(?:\{\s*+["}]|\[\s*+(?:[{"]|\[\s*+"|\]\s*+$))')
+_NOT_POSTS = re.compile(r"[.]|~\$|(?:readme|licen[cs]e)(?:\.|$)", re.IGNORECASE)  # hidden files, Excel's locks, notes
+
+
+class FileReader(ABC, Generic[Record]):
+    """Lives for one call. A subclass says how text and tables become its kind of record."""
+
+    record: type[Record]
+    remedy: str
+    suffixes: tuple[str, ...] = (*_JSON, *DELIMITED, *PLAIN, *_BINARY, ".zip")  # what is tried in a folder
+
+    def __init__(self, columns: Columns, encoding: str | None, report: ReadReport) -> None:
+        self.columns = columns
+        self.report = report
+        self._encoding = encoding
+
+    @abstractmethod
+    def adopt(self, records: Iterator[tuple[int, Record]], table: Table) -> Iterator[Record]:
+        """Records that the caller built."""
+
+    @abstractmethod
+    def read_table(self, table: Table, among_others: bool) -> Iterator[Record]: ...
+
+    @abstractmethod
+    def _read_text(
+        self, head: str, rest: Iterator[str], name: str, among_others: bool, in_folder: bool
+    ) -> Iterator[Record]: ...
+
+    @abstractmethod
+    def _find_corpus(self, folder: Folder) -> tuple[list[File], Iterator[Record]] | None:
+        """Files that only make sense together, and their records."""
+
+    def _read_archive(self, folder: Folder, name: str) -> Iterator[Record]:
+        return self.read_folder(folder, name)
+
+    def _may_hold_records(self, folder: Folder) -> Iterator[File]:
+        for path, file in folder.items():
+            bare_dump = path.suffix.lower() in _COMPRESSED and not suffix_of(path.name)  # RC_2024-01.zst
+            if (suffix_of(path.name) in self.suffixes or bare_dump) and not _NOT_POSTS.match(path.name):
+                yield file
+
+    def read_folder(self, folder: Folder, name: str) -> Iterator[Record]:
+        if corpus := self._find_corpus(folder):
+            files, records = corpus
+            used = {file.name for file in files}
+            self.report.files += [file.path for file in files if file.path]
+            yield from records
+        else:
+            used = set()
+            for file in self._may_hold_records(folder):
+                try:
+                    yield from self.read_file(file, among_others=True, in_folder=True)
+                    used.add(file.name)
+                except NoPostsError:
+                    continue
+        for file in folder.values():
+            if file.name not in used:
+                note_unread(file.name, self.report)
+        if not used:
+            raise NoPostsError(
+                f"{name}: no file in it has a text column that was recognised. "
+                "Name one with --column text=NAME, or give a file by itself to see why it is not read."
+            )
+
+    def read_file(self, file: File, *, among_others: bool, in_folder: bool = False) -> Iterator[Record]:
+        with file.opened() as stream:
+            blocks = blocks_of(stream, file.name)
+            first = next(blocks, b"")
+            blocks = chain([first], blocks)
+            if not first:
+                raise NoPostsError(f"{file.name}: it is empty, as a failed export leaves it. Export it again.")
+            if first.startswith((_PARQUET, _ZIP, _OLD_EXCEL)):
+                with _seekable(file, stream, blocks, first) as whole:
+                    yield from self._read_binary(file, whole, first, among_others)
+            elif first.startswith(_OTHER_BINARY):
+                raise NoPostsError(f"{file.name}: this kind of file cannot be read. {self.remedy}")
+            else:
+                chunks = decode(blocks, self._encoding, file.name)
+                head = next(chunks, "")
+                if head.count("\0") > len(head) / 100 + 10:
+                    raise NoPostsError(f"{file.name}: this is not text, or it needs --encoding. {self.remedy}")
+                yield from self._read_text(head, chunks, file.name, among_others, in_folder)
+        if file.path:
+            self.report.files.append(file.path)
+
+    def _read_binary(self, file: File, whole: IO[bytes], first: bytes, among_others: bool) -> Iterator[Record]:
+        if first.startswith(_ZIP):
+            with zipfile.ZipFile(whole) as archive:
+                folder = folder_in(archive, file.name)
+                if not any(path.parts[0] == "xl" or path.name == "content.xml" for path in folder if path.parts):
+                    if file.path is None and file.name != "stdin" and WORD_BODY not in folder:
+                        raise NoPostsError(f"{file.name}: an archive inside an archive is not read. Unpack it first.")
+                    yield from self._read_archive(folder, file.name)
+                    return
+        tables = binary_tables(whole, "parquet" if first.startswith(_PARQUET) else "workbook", file.name, self.columns)
+        yield from self._read_sheets(tables, among_others)
+
+    def _read_sheets(self, sheets: Iterable[Table], among_others: bool) -> Iterator[Record]:
+        refusals: dict[str, InputError] = {}
+        read = 0
+        for sheet in sheets:
+            try:
+                yield from self.read_table(sheet, among_others or read > 0)
+                read += bool(sheet.header)
+            except NoPostsError as error:
+                refusals[sheet.name] = error
+        if refusals and not read:
+            raise next(iter(refusals.values()))
+        for name in refusals:
+            note_unread(name, self.report)
+
+
+@contextmanager
+def _seekable(file: File, stream: IO[bytes], blocks: Iterator[bytes], first: bytes) -> Iterator[IO[bytes]]:
+    """The file itself where it lies uncompressed on disk, or else a private copy with no name."""
+    if file.path and stream.seekable():
+        with file.open() as again:
+            if again.read(4) == first[:4]:
+                yield again
+                return
+    with tempfile.TemporaryFile() as copy:
+        copy.writelines(blocks)
+        copy.flush()
+        yield copy
+
+
+def suffix_of(name: str) -> str:
+    path = PurePath(name)
+    return PurePath(path.stem if path.suffix.lower() in _COMPRESSED else path.name).suffix.lower()
+
+
+def is_json(head: str, name: str) -> bool:
+    return suffix_of(name) in _JSON or bool(_JSON_START.match(head))

@@ -1,0 +1,1 @@
+"""Keyword lists and LIWC dictionaries."""

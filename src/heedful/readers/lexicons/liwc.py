@@ -1,0 +1,158 @@
+"""A LIWC dictionary, as .dic or .dicx."""
+
+import math
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from heedful.errors import InputError
+from heedful.readers.lexicons.dictionary_text import MAX_LISTS, dictionary_lines, table_rows
+from heedful.readers.lexicons.liwc_entries import BadEntry, Condition, Context, Dictionary
+from heedful.readers.report import printable
+from heedful.text.memo import Memo
+from heedful.text.terms.matching import Labels
+from heedful.text.tokens import normalise
+
+_LINES_SHOWN = 10
+_DIVIDER = re.compile(r'\s*"?%"?[\s,;]*')
+_DICX_HEADER = re.compile(r'\s*"?(?:dicterm|entry)"?\s*[,;\t]', re.IGNORECASE)
+_CATEGORY = re.compile(r"\s*(\d+)\s+(\S[^\t]*).*")
+_DESCRIPTION = re.compile(r" \(.*\)$")  # "posemo (Positive Emotions)"
+_CELL = re.compile(r"(?:<(?P<next>[^<>]+)>|\((?P<previous>[\d ,]+)\))?(?P<then>\d+)(?:/(?P<otherwise>\d+))?[\s,]*")
+_FIRST_CELL = re.compile(r" (?=(\d+)(?:[\s,]|$)|<[^<>]+>\d|\([\d ,]+\)\d)")
+
+
+def is_liwc(path: Path, encoding: str | None = None) -> bool:
+    """By its name or, since people rename these files, by how it begins."""
+    if path.is_dir() or path.suffix.lower() in (".dic", ".dicx"):
+        return not path.is_dir()
+    return any(_DIVIDER.fullmatch(line) or _DICX_HEADER.match(line) for line in dictionary_lines(path, encoding)[:10])
+
+
+def read_liwc(path: Path, encoding: str | None = None) -> Dictionary:
+    """Lines that cannot be read are refused together, since leaving them out would change the rates."""
+    lines, faults = dictionary_lines(path, encoding), _Faults(printable(str(path)))
+    is_table = any(map(_DICX_HEADER.match, lines[:10]))
+    dictionary = _read_dicx(lines, faults) if is_table else _read_dic(lines, faults)
+    faults.refuse()
+    if len(dictionary.names) > MAX_LISTS:
+        raise InputError(f"{faults.file}: it has over {MAX_LISTS:,} categories. Split it into smaller dictionaries.")
+    dictionary.finish()
+    if not any(dictionary.keys.values()):
+        raise InputError(f"{faults.file}: no term has a category, so it would match nothing. Is the file complete?")
+    return dictionary
+
+
+class _Faults:
+    def __init__(self, file: str) -> None:
+        self.file = file
+        self._found: list[str] = []
+
+    @contextmanager
+    def at(self, number: int) -> Iterator[None]:
+        try:
+            yield
+        except BadEntry as fault:
+            self._found.append(f"line {number}: {fault}")
+            if len(self._found) > _LINES_SHOWN:
+                self.refuse()
+
+    def refuse(self) -> None:
+        if self._found:
+            more = "; and more" * (len(self._found) > _LINES_SHOWN)
+            raise InputError(f"{self.file}, {'; '.join(self._found[:_LINES_SHOWN])}{more}. Correct or delete each.")
+
+
+def _read_dic(lines: list[str], faults: _Faults) -> Dictionary:
+    dividers = (number for number, line in enumerate(lines) if _DIVIDER.fullmatch(line))
+    first, second = next(dividers, 0), next(dividers, 0)
+    if not second:
+        raise InputError(
+            f"{faults.file}: this is not a LIWC dictionary. A .dic lists its categories between two lines of %, "
+            "and a .dicx begins with DicTerm."
+        )
+    names: dict[int, str] = {}
+    for number, line in enumerate(lines[first + 1 : second], first + 2):
+        if line.strip():
+            with faults.at(number):
+                if not (category := _CATEGORY.fullmatch(line)) or _id(category[1]) in names:
+                    raise BadEntry("a category needs a number of its own, then a name")
+                names[_id(category[1])] = _DESCRIPTION.sub("", category[2].strip().strip('"'))
+    faults.refuse()
+
+    dictionary = Dictionary(names)
+    keys, known = dictionary.keys, Memo(dictionary.plainly_numbered)
+    for number, line in enumerate(normalise("\n".join(lines[second + 1 :])).split("\n"), second + 2):
+        term, _, cells = line.partition("\t")
+        is_word = term.isascii() and (term.isalpha() or (term[-1:] == "*" and term[:-1].isalpha()))
+        if is_word and (labels := known[cells]) and term not in keys:  # nearly every line, so it is kept quick
+            keys[term] = labels
+        elif line.strip():
+            with faults.at(number):
+                term, cells = _split(line.strip(), dictionary)
+                dictionary.add(term, *_read_cells(cells, dictionary))
+    return dictionary
+
+
+def _split(line: str, dictionary: Dictionary) -> tuple[str, str]:
+    term, tab, cells = line.partition("\t")
+    if (gap := _FIRST_CELL.search(term)) and (not tab or gap[1] is None or dictionary.has(_id(gap[1]))):
+        if tab and gap[1] and line[gap.start() - 1] not in "* ":
+            raise BadEntry("put a tab before the number in the term if it is a category, or else a hyphen (covid-19)")
+        term, cells = line[: gap.start()], line[gap.end() :]
+    if not cells.strip():
+        raise BadEntry("a term needs category numbers after it")
+    return term.strip().strip('"'), cells.strip()
+
+
+def _read_cells(cells: str, dictionary: Dictionary) -> tuple[Labels, list[Condition]]:
+    """The categories that always hold, and the conditions."""
+    labels, at = [], 0
+    conditions: list[Condition] = []
+    while at < len(cells):
+        if not (cell := _CELL.match(cells, at)):
+            raise BadEntry("what follows the term is not a list of category numbers")
+        at = cell.end()
+        then = dictionary.numbered(_id(cell["then"]))
+        if cell["next"] or cell["previous"]:
+            previous = frozenset(dictionary.numbered(_id(id)) for id in re.findall(r"\d+", cell["previous"] or ""))
+            otherwise = (dictionary.numbered(_id(cell["otherwise"])),) if cell["otherwise"] else ()
+            conditions.append((Context.of(after=cell["next"] or "", previous=previous), (then,), otherwise))
+        elif cell["otherwise"]:
+            raise BadEntry("a choice such as 131/125 needs a condition before it")
+        else:
+            labels.append(then)
+    return tuple(dict.fromkeys(labels)), conditions
+
+
+def _id(digits: str) -> int:
+    if len(digits) > 18:
+        raise BadEntry("a category's number is too long")
+    return int(digits)
+
+
+def _read_dicx(lines: list[str], faults: _Faults) -> Dictionary:
+    rows = table_rows(lines, faults.file)
+    header = next((at for at, (_, cells) in enumerate(rows) if cells[0].lower() in ("dicterm", "entry")), 0)
+    names = dict(enumerate(rows[header][1]))
+    dictionary = Dictionary({column: name for column, name in names.items() if column and name})
+    for number, (term, *cells) in rows[header + 1 :]:
+        with faults.at(number):
+            weights = [(column, _weight(cell)) for column, cell in enumerate(cells, 1) if cell]
+            if any(not names.get(column) for column, _ in weights):
+                raise BadEntry("a cell is in a column with no heading")
+            labels = (dictionary.weighted(column, weight) for column, weight in weights if weight)
+            dictionary.add(normalise(term), tuple(labels), [])
+    return dictionary
+
+
+def _weight(cell: str) -> float:
+    if cell in ("X", "x"):
+        return 1
+    try:
+        if math.isfinite(weight := float(cell.replace(",", "."))):  # a comma in a cell is a decimal comma
+            return weight
+    except ValueError:
+        pass
+    raise BadEntry("a cell must be empty, X or a number")

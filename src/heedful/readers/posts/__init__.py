@@ -1,0 +1,1 @@
+"""From any table, platform's export or research corpus to posts."""

@@ -1,0 +1,61 @@
+"""Which module reads which file of posts."""
+
+import re
+from collections.abc import Iterator
+from itertools import chain
+
+from heedful.readers.files.folders import File, Folder
+from heedful.readers.files.walk import DELIMITED, PLAIN, FileReader, is_json, suffix_of
+from heedful.readers.options import ReadOptions
+from heedful.readers.posts.corpora import convokit, reachout, umd
+from heedful.readers.posts.from_rows import PostMaker
+from heedful.readers.report import ReadReport
+from heedful.readers.tables.delimited import delimited_table, sniff_header
+from heedful.readers.tables.json_records import json_table
+from heedful.readers.tables.plain_text import post_per_file, post_per_line
+from heedful.readers.tables.table import NoPostsError, Table
+from heedful.records import Post
+
+
+class PostFiles(FileReader[Post]):
+    record = Post
+    remedy = "Export the posts as CSV, xlsx, JSON, JSON Lines or Parquet."
+
+    def __init__(self, options: ReadOptions, report: ReadReport) -> None:
+        self._maker = PostMaker(options, report)
+        super().__init__(self._maker.columns, options.encoding, report)
+
+    def adopt(self, records: Iterator[tuple[int, Post]], table: Table) -> Iterator[Post]:
+        return self._maker.adopt(records, table)
+
+    def read_table(self, table: Table, among_others: bool) -> Iterator[Post]:
+        return self._maker.posts(table, among_others=among_others)
+
+    def _find_corpus(self, folder: Folder) -> tuple[list[File], Iterator[Post]] | None:
+        if corpus := umd.find(folder) or reachout.find(folder) or convokit.find(folder, self.columns):
+            return corpus.files, (post for table in corpus.tables for post in self.read_table(table, True))
+        return None
+
+    def _may_hold_records(self, folder: Folder) -> Iterator[File]:
+        archives = {path.parent for path in folder if path.name == "user_archive.csv"}  # the rest is settings
+        wanted = (path for path in folder if path.parent not in archives or path.name == "user_archive.csv")
+        return super()._may_hold_records({path: folder[path] for path in wanted})
+
+    def _read_text(
+        self, head: str, rest: Iterator[str], name: str, among_others: bool, in_folder: bool
+    ) -> Iterator[Post]:
+        return self.read_table(self._text_table(head, rest, name, in_folder), among_others)
+
+    def _text_table(self, head: str, chunks: Iterator[str], name: str, in_folder: bool) -> Table:
+        suffix, columns = suffix_of(name), self.columns
+        if is_json(head, name):
+            return json_table(chain([head], chunks), name, columns)
+        _, header = sniff_header(head, columns)
+        named_first = len(header) == 1 and columns.is_text(header[0]) and head.lstrip().startswith(header[0])
+        if suffix in DELIMITED or columns.count_known(header) > 1 or named_first or "text" in columns.chosen:
+            return delimited_table(head, chunks, name, columns)
+        if suffix and suffix not in PLAIN:
+            raise NoPostsError(f"{name}: no table was found in it. {self.remedy} Plain text needs the suffix .txt.")
+        if len(header) > 1 and columns.count_known(header) and all(re.fullmatch(r"[\w.-]{0,30}", n) for n in header):
+            return delimited_table(head, chunks, name, columns)
+        return (post_per_file if in_folder else post_per_line)(chain([head], chunks), name)

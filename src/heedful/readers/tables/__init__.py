@@ -1,0 +1,1 @@
+"""Rows with named cells, from CSV, JSON, workbooks, Parquet and data frames."""

@@ -1,0 +1,70 @@
+"""Workbooks and Parquet files, parsed by binary_worker in a process with a memory limit."""
+
+import os
+import subprocess
+import sys
+from collections.abc import Iterator
+from functools import partial
+from itertools import groupby
+from typing import IO, Any, Literal
+
+from heedful.errors import InputError
+from heedful.readers.files.compression import BLOCK
+from heedful.readers.files.decoding import decode
+from heedful.readers.limits import EXPANSION_ALLOWANCE, MAX_EXPANSION, expands_too_far
+from heedful.readers.report import printable
+from heedful.readers.tables import binary_worker
+from heedful.readers.tables.columns import Columns
+from heedful.readers.tables.grid import Line, grid_table
+from heedful.readers.tables.json_stream import JsonStream
+from heedful.readers.tables.table import Table
+
+Kind = Literal["workbook", "parquet"]
+
+
+def binary_tables(file: IO[bytes], kind: Kind, name: str, columns: Columns) -> Iterator[Table]:
+    """A table for each sheet. `file` is a real file, since the worker seeks in it."""
+    values = JsonStream(decode(_convert(file, kind, name), "utf-8", name), name).items()
+    for sheet, rows in groupby(_numbered(values), key=lambda row: row[0]):
+        title = f"{name} [{printable(sheet)}]" if sheet else name
+        yield grid_table((line for _, line in rows), title, "row", columns)
+
+
+def _numbered(values: Iterator[tuple[int, Any]]) -> Iterator[tuple[str, Line]]:
+    sheet, number = "", 0
+    for _, value in values:
+        if isinstance(value, dict):
+            sheet, number = value["sheet"], value["row"]
+        else:
+            yield sheet, (number, value)
+            number += 1
+
+
+def _convert(file: IO[bytes], kind: Kind, name: str) -> Iterator[bytes]:
+    allowed = EXPANSION_ALLOWANCE + MAX_EXPANSION * os.fstat(file.fileno()).st_size
+    os.lseek(file.fileno(), 0, os.SEEK_SET)
+    command = [sys.executable, "-P", binary_worker.__file__, kind]
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path)), "RUST_BACKTRACE": "0"}
+    with subprocess.Popen(
+        command, stdin=file, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, env=environment
+    ) as worker:
+        assert worker.stdout
+        try:
+            blocks = iter(partial(worker.stdout.read, BLOCK), b"")
+            # Reading ahead refuses a small bomb before any of its millions of rows is parsed.
+            held: list[bytes] = []
+            for block in blocks:
+                allowed -= len(block)
+                if allowed < 0:
+                    raise expands_too_far(name)
+                held.append(block)
+                if len(held) * BLOCK > 2 * EXPANSION_ALLOWANCE:
+                    yield held.pop(0)
+            if worker.wait():
+                raise InputError(
+                    f"{name}: this {'workbook' if kind == 'workbook' else 'Parquet file'} is damaged, truncated, has "
+                    f"a password or needs over {binary_worker.MEMORY_LIMIT // 2**20} MB to open. Export it as CSV."
+                )
+            yield from held
+        finally:
+            worker.kill()

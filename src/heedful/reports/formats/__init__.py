@@ -1,0 +1,1 @@
+"""Each output format, written so that users' text stays text. They know nothing of any job."""

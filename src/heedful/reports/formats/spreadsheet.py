@@ -1,0 +1,34 @@
+"""CSV that a spreadsheet opens as text."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Mapping, Sequence
+
+from heedful.reports.formats.controls import inert
+
+_BYTE_ORDER_MARK = "\ufeff"  # without it, Excel reads the file in the local code page
+_CELL_BYTES = 2 * 32_000  # Excel holds 32,767 UTF-16 units
+# Where the list separator is a semicolon, Excel also starts a cell after each semicolon and line break.
+_BEFORE_FORMULA = re.compile(r'(?:\A|[;\n])(?=(?:[^\S\n]|["\u200b-\u200d\u2060\ufeff])*+[-=+@－＝＋＠])')
+
+
+def spreadsheet(columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> str:
+    """A column that a row lacks is left empty."""
+    output = io.StringIO()
+    writer = csv.writer(output)
+    writer.writerow(map(_cell, columns))
+    writer.writerows([_cell(row.get(column)) for column in columns] for row in rows)
+    return _BYTE_ORDER_MARK + output.getvalue()
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, float):
+        return f"{value:.4f}"
+    if not isinstance(value, str) or not value:
+        return value
+    text = _BEFORE_FORMULA.sub(lambda start: start[0] + "'", inert(value))
+    units = text.encode("utf-16-le")
+    return text if len(units) <= _CELL_BYTES else units[:_CELL_BYTES].decode("utf-16-le", "ignore") + "…"

@@ -1,0 +1,89 @@
+"""Text for a terminal. It is laid out here because a general table renderer is too slow for a whole forum."""
+
+import os
+import re
+import shutil
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from rich.cells import cell_len, chop_cells
+from rich.style import Style
+
+from heedful.reports.formats.controls import inert
+
+SHORT_LIST = 30  # rows; up to here everyone is listed
+
+_FILE_WIDTH = 100
+_NARROWEST, _WIDEST = 60, 120
+# A line may break after a space, or between Chinese characters unless punctuation comes next.
+_UNBROKEN = re.compile("(?:[「“（]*+[\u3400-\u9fff][，。！？；：、」”）]*+|[^ \u3400-\u9fff]++) *+| ++")
+
+
+@dataclass(frozen=True, slots=True)
+class Terminal:
+    width: int
+    encoding: str
+    coloured: bool
+
+    @classmethod
+    def at(cls, path: Path | None) -> "Terminal":
+        """How to write to a file, or to stdout when `path` is None."""
+        if path is not None:
+            return cls(_FILE_WIDTH, "utf-8", coloured=False)
+        width = min(max(shutil.get_terminal_size().columns, _NARROWEST), _WIDEST)
+        coloured = sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM", "dumb") != "dumb"
+        return cls(width, sys.stdout.encoding or "utf-8", coloured)
+
+    def can_show(self, text: str) -> bool:
+        return self._encodable(text) == text
+
+    def line(self, text: str) -> str:
+        """One line that cannot act on the terminal, with escapes for what its encoding lacks."""
+        return self._encodable(" ".join(inert(text).split()))
+
+    def styled(self, text: str, style: str) -> str:
+        return Style.parse(style).render(text) if self.coloured else text
+
+    def _encodable(self, text: str) -> str:
+        return text if text.isascii() else text.encode(self.encoding, "backslashreplace").decode(self.encoding)
+
+
+class Fitter:
+    """Fits users' text to a terminal, and notes when the terminal lacked a character."""
+
+    def __init__(self, terminal: Terminal) -> None:
+        self.terminal, self.lost_characters = terminal, False
+
+    def fit(self, text: str, width: int, most_lines: int = 3) -> list[str]:
+        line = self.terminal.line(text)
+        self.lost_characters |= "\\" in line and not self.terminal.can_show(inert(text))
+        return wrap(line, width, most_lines)
+
+    def indented(self, text: str, indent: int = 0, most_lines: int = 3) -> list[str]:
+        return [" " * indent + line for line in self.fit(text, self.terminal.width - indent, most_lines)]
+
+
+def pad(text: str, width: int, *, right: bool = False) -> str:
+    spaces = " " * (width - cell_len(text))
+    return spaces + text if right else text + spaces
+
+
+def wrap(line: str, width: int, most_lines: int) -> list[str]:
+    """Break a line to fit `width` cells. Dots stand for whatever runs past `most_lines`."""
+    if cell_len(line) <= width:
+        return [line]
+    lines, used = [""], 0
+    for word in _UNBROKEN.findall(line):
+        cells = cell_len(word)
+        for piece in [word] if cells <= width else chop_cells(word, width):
+            piece_cells = cells if piece is word else cell_len(piece)
+            if used + piece_cells - piece.endswith(" ") > width:
+                if len(lines) == most_lines:
+                    return [*lines[:-1], chop_cells(lines[-1], width - 3)[0].rstrip() + "..."]
+                lines[-1] = lines[-1].rstrip()
+                lines.append("")
+                used = 0
+            lines[-1] += piece
+            used += piece_cells
+    return lines

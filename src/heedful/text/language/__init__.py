@@ -1,0 +1,1 @@
+"""Telling English, Chinese and other languages apart."""

@@ -1,0 +1,1 @@
+"""Finding the terms of keyword lists and dictionaries in text."""
