@@ -24,6 +24,7 @@ Speaker = Annotated[
     list[str] | None, Option(metavar="NAME", help="The participant, or `all`. May be repeated, for several files.")
 ]
 Model = Annotated[Path | None, Option(metavar="DIR", help="A model folder. By default, the bundled model.")]
+Full = Annotated[bool, Option("--full", help="Read even plainly ordinary text with the whole risk model.")]
 Cache = Annotated[
     Path | None, Option(metavar="DIR", help="Keep each post's result here, so that later runs read only new posts.")
 ]

@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 import heedful
-from heedful.cli.options import Cache, Model, Output, Posts, Reading
+from heedful.cli.options import Cache, Full, Model, Output, Posts, Reading
 
 _log = logging.getLogger(__name__)
 
@@ -21,6 +21,7 @@ def index(
         list[str] | None, Option(metavar="NAME", help="Remove this author's posts from the index. May be repeated.")
     ] = None,
     model: Model = None,
+    full: Full = False,
     cache: Cache = None,
     reading: Reading,
 ) -> None:
@@ -28,7 +29,7 @@ def index(
     if bool(posts) == bool(erase) or (erase and rebuild):
         raise heedful.InputError("Name either the files to index or, with --erase, the authors to remove.")
     if posts:
-        result = heedful.index(posts, out, rebuild=rebuild, model=model, read=reading.options(), cache=cache)
+        result = heedful.index(posts, out, rebuild=rebuild, model=model, full=full, read=reading.options(), cache=cache)
     else:
         result = heedful.erase_from_index(out, erase or ())
         if not result.dropped:
@@ -48,6 +49,7 @@ def suggest(
         Path | None, Option(metavar="FILE", help="Name only these people as supporters. One name a line.")
     ] = None,
     model: Model = None,
+    full: Full = False,
     cache: Cache = None,
     output: Output,
     reading: Reading,
@@ -59,6 +61,14 @@ def suggest(
     output.check([*posts, bank, *filter(None, [approved])])
     with output.resumable(posts if is_index(bank) else [*posts, bank], cache) as kept:
         found = heedful.suggest(
-            posts, bank, k=k, min_score=min_score, approved=approved, model=model, read=reading.options(), cache=kept
+            posts,
+            bank,
+            k=k,
+            min_score=min_score,
+            approved=approved,
+            model=model,
+            full=full,
+            read=reading.options(),
+            cache=kept,
         )
         output.write(write_suggestions, found)

@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 from typer import Option
 
 import heedful
-from heedful.cli.options import Cache, Model, Output, Posts, Reading
+from heedful.cli.options import Cache, Full, Model, Output, Posts, Reading
 
 By = Annotated[Literal["author", "post"], Option(help="One row per author, or per post.")]
 Engine = Annotated[
@@ -42,6 +42,7 @@ def triage(
         str | None, Option(metavar="TIME", help="Fade old posts against this. By default, the newest post's time.")
     ] = None,
     model: Model = None,
+    full: Full = False,
     cache: Cache = None,
     engine: Engine = "local",
     output: Output,
@@ -52,11 +53,13 @@ def triage(
 
     if engine == "ray":
         path, read = output.for_ray(cache), reading.options()
-        heedful.triage_on_ray(posts, path, by=by, as_of=as_of, model=model, read=read, pseudonyms=output.pseudonyms)
+        heedful.triage_on_ray(
+            posts, path, by=by, as_of=as_of, model=model, full=full, read=read, pseudonyms=output.pseudonyms
+        )
         return
     output.check(posts, parquet=True)
     with output.resumable(posts, cache) as kept:
-        results = heedful.triage(posts, by=by, as_of=as_of, model=model, read=reading.options(), cache=kept)
+        results = heedful.triage(posts, by=by, as_of=as_of, model=model, full=full, read=reading.options(), cache=kept)
         output.write(write_triage, results)
 
 

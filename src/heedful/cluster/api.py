@@ -23,11 +23,12 @@ def triage_on_ray(
     by: Literal["author", "post"] = "author",
     as_of: datetime | str | None = None,
     model: ModelPath = None,
+    full: bool = False,
     read: ReadOptions | None = None,
     pseudonyms: Pseudonyms | None = None,
 ) -> None:
     """As `triage`, from files or folders to Parquet. `output` is a folder, or a file that ends in .parquet."""
-    run(partial(Triage, by, _absolute(model), moment(as_of)), posts, output, read, pseudonyms)
+    run(partial(Triage, by, _absolute(model), moment(as_of), full), posts, output, read, pseudonyms)
 
 
 def traits_on_ray(

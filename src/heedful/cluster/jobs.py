@@ -56,10 +56,10 @@ class Job(ABC):
 
 
 class Triage(Job):
-    def __init__(self, by: str, model: Path | None, as_of: datetime | None) -> None:
+    def __init__(self, by: str, model: Path | None, as_of: datetime | None, full: bool) -> None:
         folder = open_folder(model, "risk")
         reads_people = folder.manifest.unit == by == "author"
-        super().__init__(by, write_triage, [person_step(folder) if reads_people else risk_step(folder)])
+        super().__init__(by, write_triage, [person_step(folder, full) if reads_people else risk_step(folder, full)])
         self.reads_people, self.kinds = reads_people, [Reading]
         self._scale, self._as_of = Scale.of(folder.manifest), as_of
 

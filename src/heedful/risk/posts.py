@@ -13,9 +13,9 @@ from heedful.text.lines import Line, Split, lines_of, own_words, unread_reasons
 
 
 class PostScorer:
-    def __init__(self, scorer: Scorer, marker: Scorer) -> None:
+    def __init__(self, scorer: Scorer, marker: Scorer, early_exit: bool = False) -> None:
         """`marker` gives the marks, which a model trained on a user's own labels has not learnt."""
-        self._scorer, self._marker = scorer, marker
+        self._scorer, self._marker, self._early_exit = scorer, marker, early_exit
 
     def score(self, posts: Sequence[Post]) -> list[PostRisk]:
         """Each post by itself, and then their quotes against each other."""
@@ -27,8 +27,10 @@ class PostScorer:
         """A group is judged as one text: a single post, or for a model of people, all of one person's."""
         lines = [list(map(split, group)) for group in groups]
         each = [own for group in lines for own in group]
-        judged = self._scorer.judge([[line for own in group for line in own_words(own)] for group in lines])
-        marked = iter(() if self._marker is self._scorer else self._marker.judge(list(map(own_words, each))))
+        passages = [[line for own in group for line in own_words(own)] for group in lines]
+        judged = self._scorer.judge(passages, self._early_exit)
+        unmarked = [] if self._marker is self._scorer else list(map(own_words, each))
+        marked = iter(self._marker.judge(unmarked, self._early_exit))
         quotes = iter(self._quotes(each))
         return [
             [
@@ -42,7 +44,7 @@ class PostScorer:
         """The worrying sentences that each post quotes."""
         quoted = {row: found for row, own in enumerate(posts) if (found := [x for x in own if x.sentence.quoted])}
         scale, worrying = self._marker.scale, dict[int, tuple[Heat, ...]]()
-        for row, quote in zip(quoted, self._marker.judge(list(quoted.values())), strict=True):
+        for row, quote in zip(quoted, self._marker.judge(list(quoted.values()), self._early_exit), strict=True):
             if scale.level(quote.chances) >= scale.urgent_from or scale.marked(quote.chances):
                 heaviest = max((weight for weight, _ in quote.weights.values()), default=0)
                 worrying[row] = tuple(

@@ -38,6 +38,9 @@ class Scale:
     def nothing(self) -> Chances:
         return np.zeros(len(self.labels) - 1 + len(self.marks))
 
+    def ordered_thresholds(self) -> Chances:
+        return np.array([self.thresholds[name] for name in (*self.labels[1:], *self.marks)])
+
     def urgency(self, chances: _Row) -> float:
         return float(chances[self.urgent_from - 1])
 

@@ -53,14 +53,14 @@ class Scorer:
     def __init__(self, model: ModelFolder) -> None:
         self.scale = Scale.of(model.manifest)
         self.unit = model.manifest.unit
-        self._networks = [_Network(model, name, self.scale) for name in model.manifest.parts]
-        self.languages = {language for network in self._networks for language in network.languages}
+        self.networks = [_Network(model, name, self.scale) for name in model.manifest.parts]
+        self.languages = {language for network in self.networks for language in network.languages}
 
     def judge(self, passages: Sequence[Sequence[Line]], early_exit: bool = False) -> list[Judgement]:
         """Judge each passage by itself. Each language goes to its own network, and the worst finding stands."""
         chances = np.zeros((len(passages), len(self.scale.nothing())))
         judgements = list(map(Judgement, chances))
-        for network in self._networks:
+        for network in self.networks:
             own = network.windows([written_in(lines, network.languages) for lines in passages])
             if own and early_exit and network.exit:
                 found, leaving = network.exit.judge([window.run for window in own])

@@ -39,10 +39,10 @@ from heedful.workflows.steps import Step, risk_step
 
 
 class BankModels:
-    def __init__(self, model: ModelPath, cache: Cache) -> None:
+    def __init__(self, model: ModelPath, full: bool, cache: Cache) -> None:
         self.replies, self.cache = loaded(ReplyScorer, open_folder(model, "replies")), cache
         risk, unsafe = open_folder(None, "risk"), open_folder(None, "unsafe-replies")
-        self.scale, self._risk = Scale.of(risk.manifest), risk_step(risk)
+        self.scale, self._risk = Scale.of(risk.manifest), risk_step(risk, full)
         self.features = reader_for(self.replies) if self.replies.uses_portraits else None
         self._content = _content_step(self.replies, unsafe, self.features)
         self.keys = {

@@ -16,6 +16,7 @@ from heedful.model_folder.folder import check_destination, open_folder, replacin
 from heedful.readers import ReadOptions, Source
 from heedful.readers.tables.values import is_set
 from heedful.risk.checks import without_duplicates
+from heedful.risk.early_exit import without_exit
 from heedful.risk.examples import Dataset, Labelling
 from heedful.risk.scale import Scale
 from heedful.text.lines import written_in
@@ -85,6 +86,7 @@ def calibrate(
         save_fingerprints(staging, load_fingerprints(folder) | fingerprints(given.texts()))
         calibrated = msgspec.structs.replace(
             manifest,
+            parts={name: without_exit(part) for name, part in manifest.parts.items()},  # it was not calibrated
             thresholds=manifest.thresholds | {manifest.urgent_from: threshold},
             scores=manifest.scores | {"calibration": msgspec.to_builtins(result)},
         )

@@ -31,6 +31,7 @@ def index(
     *,
     rebuild: bool = False,
     model: ModelPath = None,
+    full: bool = False,
     read: ReadOptions | None = None,
     cache: CachePath = None,
 ) -> IndexResult:
@@ -38,7 +39,7 @@ def index(
 
     Only new and edited posts are encoded. `rebuild` starts from nothing. An interrupted update resumes.
     """
-    out, exports, models = Path(out), read_exports(posts, read), BankModels(model, Cache(cache))
+    out, exports, models = Path(out), read_exports(posts, read), BankModels(model, full, Cache(cache))
     with changing(out):
         update = models.update(out, exports) if is_index(out) and not rebuild else Update([], exports)
         size = sum(len(post.title) + len(post.text) for post, _ in update.unread)

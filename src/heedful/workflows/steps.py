@@ -35,18 +35,18 @@ def marker_of(model: ModelFolder) -> ModelFolder:
     return model if model.manifest.marks else open_folder(None, "risk")
 
 
-def person_step(model: ModelFolder) -> Step[Sequence[Post], list[Reading]]:
+def person_step(model: ModelFolder, full: bool) -> Step[Sequence[Post], list[Reading]]:
     """For a risk model whose unit is the author: one person's posts, oldest first, are judged together."""
     marker = marker_of(model)
 
     def read(people: Sequence[Sequence[Post]], split: Split) -> list[list[Reading]]:
-        return PostScorer(loaded(Scorer, model), loaded(Scorer, marker)).read(people, split)
+        return PostScorer(loaded(Scorer, model), loaded(Scorer, marker), early_exit=not full).read(people, split)
 
-    return Step(("risk", model.manifest, marker.manifest), list[Reading], read)
+    return Step(("risk", model.manifest, marker.manifest, full), list[Reading], read)
 
 
-def risk_step(model: ModelFolder) -> Step[Post, Reading]:
-    people = person_step(model)
+def risk_step(model: ModelFolder, full: bool) -> Step[Post, Reading]:
+    people = person_step(model, full)
 
     def read(posts: Sequence[Post], split: Split) -> list[Reading]:
         return [own for (own,) in people.read([[post] for post in posts], split)]

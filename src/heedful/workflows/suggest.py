@@ -53,6 +53,7 @@ def suggest(
     min_score: float | None = None,
     approved: Collection[str] | Path | str | None = None,
     model: ModelPath = None,
+    full: bool = False,
     read: ReadOptions | None = None,
     cache: CachePath = None,
 ) -> list[SuggestResult]:
@@ -62,7 +63,7 @@ def suggest(
     """
     if not 1 <= k <= MOST_SUGGESTIONS or not 0 <= (min_score or 0) <= 1:
         raise InputError(f"-k takes a number from 1 to {MOST_SUGGESTIONS}, and --min-score one from 0 to 1.")
-    names, exports, models = _names(approved), read_exports(posts, read), BankModels(model, Cache(cache))
+    names, exports, models = _names(approved), read_exports(posts, read), BankModels(model, full, Cache(cache))
     stored = _bank(bank, models, read)
     given, asked = _triaged(exports, stored, models)
     min_score = models.replies.model.manifest.thresholds["fits"] if min_score is None else min_score

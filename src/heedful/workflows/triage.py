@@ -27,12 +27,14 @@ def triage(
     by: Literal["author", "post"] = "author",
     as_of: datetime | str | None = None,
     model: ModelPath = None,
+    full: bool = False,
     read: ReadOptions | None = None,
     cache: CachePath = None,
 ) -> list[TriageResult]:
     """Rank the people behind `posts` (a path, records or a data frame) by suicide risk, most urgent first.
 
     Old posts fade against `as_of`, by default the newest plausible time in the input.
+    `full` lets no text take the risk model's early exit.
     `cache` is a folder in which each post's result is kept for later runs.
     """
     check_by(by)
@@ -42,10 +44,10 @@ def triage(
     if folder.manifest.unit == by == "author":
         people, as_of = by_person(all_posts, lambda post: post), None  # such a model weighs the history itself
         all_posts = list(chain.from_iterable(people))
-        readings = list(chain.from_iterable(take_steps([person_step(folder)], people, store)[0]))
+        readings = list(chain.from_iterable(take_steps([person_step(folder, full)], people, store)[0]))
     else:
         as_of = as_of or newest_plausible_time(all_posts, datetime.now(UTC))
-        (readings,) = take_steps([risk_step(folder)], all_posts, store)
+        (readings,) = take_steps([risk_step(folder, full)], all_posts, store)
     risks = list(map(Reading.of, with_quotes(all_posts, readings), all_posts))
     return sorted(triage_results(risks, by, Scale.of(folder.manifest), as_of), key=queue_order)
 

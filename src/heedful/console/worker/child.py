@@ -26,12 +26,12 @@ def answer(request: Request) -> object:
         case Screen(interview, speaker):
             return heedful.screen([interview], speaker=speaker)[0]
         case Index(posts, folder):
-            heedful.index(posts, folder)
+            heedful.index(posts, folder, full=True)
         case Suggest(posts, folder, approved):
             return {
                 result.id: {own.reply: (own.score, False) for own in result.suggestions}
                 | {own.replies[0].reply: (own.score, True) for own in result.supporters}
-                for result in heedful.suggest(posts, folder, k=5, approved=approved)
+                for result in heedful.suggest(posts, folder, k=5, approved=approved, full=True)
             }
     return None
 

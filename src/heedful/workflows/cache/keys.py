@@ -11,6 +11,7 @@ from pathlib import Path
 
 import msgspec
 
+from heedful.encoder.cache import arithmetic
 from heedful.records import Post
 
 _PACKAGE = Path(__file__).parents[2]
@@ -31,7 +32,9 @@ def step_digest(key: object) -> bytes:
 def _software() -> bytes:
     """Any change to this package or to a library under it sets every earlier result aside."""
     files = sorted(str(file) for file in _PACKAGE.rglob("*") if file.suffix in _SOURCES)
-    digest = hashlib.sha256(repr((sys.version_info[:2], platform.machine(), sorted(_libraries()))).encode())
+    digest = hashlib.sha256(
+        repr((sys.version_info[:2], platform.machine(), arithmetic(), sorted(_libraries()))).encode()
+    )
     for file in files:
         digest.update(hashlib.sha256(Path(file).read_bytes()).digest())
     return digest.digest()
