@@ -33,13 +33,15 @@ def run(site, origin, *arguments):
     )
 
 
-@pytest.mark.parametrize("kind", ["git", "wheel", "editable", "deleted wheel", "no record"])
+@pytest.mark.parametrize("kind", ["git", "local git", "wheel", "editable", "deleted wheel", "no record"])
 def test_a_missing_extra_is_fetched_from_where_heedful_came(tmp_path, kind):
     (wheel := tmp_path / "my files.whl").touch()
+    here = tmp_path.as_uri()
     origin, source = {
         "git": (GIT, '"heedful[console] @ git+https://git.example/heedful.git@abc"'),
+        "local git": (GIT | {"url": here}, f'"heedful[console] @ git+file://localhost{here[7:]}@abc"'),
         "wheel": ({"url": wheel.as_uri(), "archive_info": {}}, f'"heedful[console] @ {wheel.as_uri()}"'),
-        "editable": ({"url": tmp_path.as_uri(), "dir_info": {"editable": True}}, f'-e "{tmp_path}[console]"'),
+        "editable": ({"url": here, "dir_info": {"editable": True}}, f'-e "{tmp_path}[console]"'),
         "deleted wheel": ({"url": (tmp_path / "gone.whl").as_uri(), "archive_info": {}}, ITS_PACKAGES),
         "no record": (None, ITS_PACKAGES),
     }[kind]

@@ -36,6 +36,7 @@ def _source(origin: dict[str, Any], extra: str) -> str | None:
     if not url or (path and not path.exists()):
         return None
     if vcs := origin.get("vcs_info"):
+        url = url.replace("file:///", "file://localhost/")  # the pip of Python 3.11 demands a host after a name
         return f'"heedful[{extra}] @ {vcs["vcs"]}+{url}@{vcs["commit_id"]}"'
     if origin.get("dir_info", {}).get("editable"):
         return f'-e "{path}[{extra}]"'

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 import torch
-from safetensors.torch import load_file
+from safetensors.torch import load
 from torch import Tensor, nn
 
 from heedful.encoder.binding import NETWORK, UP
@@ -39,7 +39,7 @@ class Start:
             model, name = earlier
             base = model.encoder(name)
             self.encoder = Encoder(find_verified(base), base.trunk_layers, base.layers)
-            self._weights = load_file(model.file(f"{name}/{WEIGHTS}"))
+            self._weights = load(model.file(f"{name}/{WEIGHTS}").read_bytes())  # Windows cannot replace a mapped file
         else:
             self.encoder = Encoder(find_encoder(settings.encoder or ""), settings.trunk_layers, settings.layers)
         torch.manual_seed(0)
