@@ -98,13 +98,13 @@ class Portraits(Job):
         super().__init__(by, write_portrait, [word_step(self.lexicon), *map(tag_step, self._folders.values())])
 
     def totals(self, readings: Sequence[Readings]) -> list[int]:
-        counts = [words.counts(self.lexicon) for words, *_ in readings]
+        counts = [words.counts for words, *_ in readings]
         matched = any(own.categories.any() for own in counts)
         return [sum(own.read_words for own in counts), sum(own.unread_words for own in counts), int(matched)]
 
     def results(self, posts: Sequence[Post], readings: Sequence[Readings], newest: datetime | None) -> Sequence[Any]:
         found = [
-            PostPortrait.of(post, words, dict(zip(self._folders, tags, strict=True)), self.lexicon)
+            PostPortrait.of(post, words, dict(zip(self._folders, tags, strict=True)))
             for post, (words, *tags) in zip(posts, readings, strict=True)
         ]
         return portraits(found, self.by, self.lexicon)

@@ -40,7 +40,7 @@ def make_rows(
             readings = [(settled(post, own, known),) for post, (own,) in zip(posts, readings, strict=True)]
         places, own_job, rows = {own.post.id: own.place for own, _ in found}, job(), []
         for result in own_job.results(posts, readings, newest):
-            line = own_job.report.json_lines(pseudonyms.apply([result]) if pseudonyms else [result])
+            (line,) = own_job.report.json_lines(pseudonyms.apply([result]) if pseudonyms else [result])
             rows.append((own_job.order(result, min(places[own.post.id] for own in result.posts)), line.encode()))
         out.add(rows)
         return out.sizes[0], [order for order, _ in random.Random(0).sample(rows, min(_SAMPLE, len(rows)))]

@@ -14,22 +14,21 @@ from heedful.text.lines import Line, own_words, unread_reasons
 class WordReading(Struct, frozen=True, array_like=True, gc=False):
     """`Counts` in a form that can be stored. It holds none of the post's text."""
 
-    categories: dict[int, float]  # only those that matched
-    parts_of_speech: tuple[int, ...]
+    categories: bytes
+    parts_of_speech: bytes
     totals: tuple[int, int, int, int, int]  # the other fields of `Counts`
     unread: tuple[Unread, ...]
 
-    def counts(self, lexicon: Lexicon) -> Counts:
-        categories = np.zeros(len(lexicon.names))
-        categories[list(self.categories)] = list(self.categories.values())
-        return Counts(categories, np.array(self.parts_of_speech, np.int64), *self.totals)
+    @property
+    def counts(self) -> Counts:
+        return Counts(np.frombuffer(self.categories, "<f8"), np.frombuffer(self.parts_of_speech, "<i8"), *self.totals)
 
 
 def read_words(post: Post, lines: Sequence[Line], lexicon: Lexicon) -> WordReading:
     counts = count_lines(lines, lexicon)
     return WordReading(
-        {index: count for index, count in enumerate(counts.categories.tolist()) if count},
-        tuple(counts.parts_of_speech.tolist()),
+        counts.categories.astype("<f8").tobytes(),
+        counts.parts_of_speech.astype("<i8").tobytes(),
         (counts.words, counts.unread_words, counts.questions, counts.exclamations, counts.statements),
         unread_reasons(post, own_words(lines), lexicon.languages),
     )

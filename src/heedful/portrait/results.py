@@ -27,9 +27,9 @@ class PostPortrait:
     unread: tuple[Unread, ...]  # why the lexicon or a model could not read all of it
 
     @classmethod
-    def of(cls, post: Post, words: WordReading, tags: Mapping[Kind, TagReading], lexicon: Lexicon) -> "PostPortrait":
+    def of(cls, post: Post, words: WordReading, tags: Mapping[Kind, TagReading]) -> "PostPortrait":
         unread = tuple(sorted(set(words.unread).union(*(own.unread for own in tags.values()))))
-        return cls(post, words.counts(lexicon), {kind: own.of(post) for kind, own in tags.items()}, unread)
+        return cls(post, words.counts, {kind: own.of(post) for kind, own in tags.items()}, unread)
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,8 +83,15 @@ class Portrait:
 
     def levels(self, kind: Kind) -> dict[str, Level]:
         tagged = self.tagged(kind)
-        read = [own for own in tagged if own.sentences]
-        return {name: _level(name, read) for own in tagged[:1] for name in own.tags}
+        labels, sentences = tagged[0].labels if tagged else (), sum(own.sentences for own in tagged)
+        if not sentences:
+            return dict.fromkeys(labels, Level(None, None))
+        shown, expected = [0] * len(labels), [0.0] * len(labels)
+        for own in tagged:
+            for column, (count, chances) in enumerate(own.totals()):
+                shown[column] += count
+                expected[column] += chances
+        return {name: Level(expected[at] / sentences, shown[at] / sentences) for at, name in enumerate(labels)}
 
     def words_behind(self) -> dict[str, Counter[str]]:
         """For each category, how often each word or phrase matched. This reads the posts again."""
@@ -93,13 +100,6 @@ class Portrait:
             for name, words in words_behind(lines_of(own.post), self.lexicon).items():
                 found[name].update(words)
         return dict(found)
-
-
-def _level(name: str, read: Sequence[PostTags]) -> Level:
-    if not (sentences := sum(own.sentences for own in read)):
-        return Level(None, None)
-    tags = [own.tags[name] for own in read]
-    return Level(sum(tag.expected for tag in tags) / sentences, sum(tag.shown for tag in tags) / sentences)
 
 
 def _named(names: Sequence[str], rates: NDArray[np.float64] | None) -> dict[str, float | None]:

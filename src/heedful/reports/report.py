@@ -1,7 +1,7 @@
 """One kind of result, in every format."""
 
 import io
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Generic, TypeVar
@@ -18,8 +18,8 @@ Result = TypeVar("Result")
 
 @dataclass(frozen=True)
 class Report(Generic[Result]):
-    json_lines: Callable[[Sequence[Result]], str]
-    csv: Callable[[Sequence[Result], Language], str]
+    json_lines: Callable[[Sequence[Result]], Iterator[str]]
+    csv: Callable[[Sequence[Result], Language], Iterator[str]]
     table: Callable[[Sequence[Result], Language, Terminal], str]
     page: Callable[[Sequence[Result], Language], str]
     schema: Schema | None = None  # of the JSON Lines rows, if they can be written as Parquet
@@ -33,7 +33,7 @@ class Report(Generic[Result]):
             return
         if format == Format.PARQUET:
             assert self.schema and path
-            lines = (self.json_lines([result]).encode() for result in results)
+            lines = map(str.encode, self.json_lines(results))
             write_parquet(lines, self.schema, file := io.BytesIO())
             write_atomically(path, file.getvalue())
             return

@@ -1,7 +1,9 @@
 """Tagging the writer's own words in posts."""
 
+import struct
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import filterfalse
 from math import fsum, isnan
 
@@ -13,6 +15,7 @@ from heedful.tagging.scorer import TagScorer
 from heedful.text.lines import Line, own_words, unread_reasons
 
 _EVIDENCE_ITEMS = 3
+_NUMBERS = struct.Struct("<dId")  # of a `Tag`, with NaN for None
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,30 +26,53 @@ class Tag:
     evidence: tuple[Evidence, ...]  # the likeliest of those, first
 
 
+_Place = tuple[int, Field, int, int, float]  # a label's column, then an `Evidence` without its post and text
+
+
 @dataclass(frozen=True, slots=True)
 class PostTags:
+    """Packed, since a whole forum's `Tag`s would fill the memory."""
+
     post: Post
-    tags: dict[str, Tag]
+    labels: tuple[str, ...]
+    numbers: bytes  # `_NUMBERS` for each label
+    places: tuple[_Place, ...]
     sentences: int  # that were read
     unread: tuple[Unread, ...]
 
+    @property
+    def tags(self) -> dict[str, Tag]:
+        return {label: self.tag(label) for label in self.labels}
 
-_Place = tuple[Field, int, int, float]  # an `Evidence` without its post and text
+    def tag(self, label: str) -> Tag:
+        column, post = self.labels.index(label), self.post
+        probability, shown, expected = _NUMBERS.unpack_from(self.numbers, column * _NUMBERS.size)
+        evidence = [
+            Evidence(post.id, field, start, end, getattr(post, field)[start:end], weight)
+            for own, field, start, end, weight in self.places
+            if own == column
+        ]
+        return Tag(None if isnan(probability) else probability, shown, expected, tuple(evidence))
+
+    def totals(self) -> list[tuple[int, float]]:
+        """Each label's `shown` and `expected`."""
+        return [numbers[1:] for numbers in _NUMBERS.iter_unpack(self.numbers)]
 
 
-class TagReading(Struct, frozen=True, array_like=True, gc=False):
+class TagReading(Struct, array_like=True, gc=False):
     """`PostTags` without the post or any of its text."""
 
-    tags: dict[str, tuple[float | None, int, float, tuple[_Place, ...]]]  # the fields of `Tag`
+    labels: tuple[str, ...]
+    numbers: bytes
+    places: tuple[_Place, ...]
     sentences: int
     unread: tuple[Unread, ...]
 
+    def __post_init__(self) -> None:
+        self.labels = _one_copy(self.labels)
+
     def of(self, post: Post) -> PostTags:
-        tags = {
-            label: Tag(probability, shown, expected, _evidence(post, places) if places else ())
-            for label, (probability, shown, expected, places) in self.tags.items()
-        }
-        return PostTags(post, tags, self.sentences, self.unread)
+        return PostTags(post, self.labels, self.numbers, self.places, self.sentences, self.unread)
 
 
 def read_tags(scorer: TagScorer, posts: Sequence[Post], lines: Sequence[Sequence[Line]]) -> list[TagReading]:
@@ -54,23 +80,22 @@ def read_tags(scorer: TagScorer, posts: Sequence[Post], lines: Sequence[Sequence
     own = list(map(own_words, lines))
     results = []
     for post, written, tags in zip(posts, own, scorer.tag([[x.sentence for x in mine] for mine in own]), strict=True):
-        unread, found = unread_reasons(post, written, scorer.languages), {}
+        unread, numbers, places = unread_reasons(post, written, scorer.languages), b"", list[_Place]()
         columns = tags.by_sentence.T.tolist()
-        for label, whole, each in zip(scorer.labels, tags.whole.tolist(), columns, strict=True):
+        for column, (whole, each) in enumerate(zip(tags.whole.tolist(), columns, strict=True)):
             shown = sorted((-chance, row) for row, chance in enumerate(each) if chance >= THRESHOLD)
-            places = tuple(_place(written[row], each[row]) for _, row in shown[:_EVIDENCE_ITEMS])
-            probability = (None if unread else 0.0) if isnan(whole) else whole
-            found[label] = probability, len(shown), fsum(filterfalse(isnan, each)), places
-        results.append(TagReading(found, len(written) - sum(map(isnan, columns[0])), unread))
+            places += (_place(column, written[row], each[row]) for _, row in shown[:_EVIDENCE_ITEMS])
+            probability = 0.0 if isnan(whole) and not unread else whole
+            numbers += _NUMBERS.pack(probability, len(shown), fsum(filterfalse(isnan, each)))
+        sentences = len(written) - sum(map(isnan, columns[0]))
+        results.append(TagReading(scorer.labels, numbers, tuple(places), sentences, unread))
     return results
 
 
-def _place(line: Line, weight: float) -> _Place:
-    return line.field, *line.sentence.span(), round(weight, 4)
+def _place(column: int, line: Line, weight: float) -> _Place:
+    return column, line.field, *line.sentence.span(), round(weight, 4)
 
 
-def _evidence(post: Post, places: Sequence[_Place]) -> tuple[Evidence, ...]:
-    return tuple(
-        Evidence(post.id, field, start, end, getattr(post, field)[start:end], weight)
-        for field, start, end, weight in places
-    )
+@cache
+def _one_copy(labels: tuple[str, ...]) -> tuple[str, ...]:
+    return labels

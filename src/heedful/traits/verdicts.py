@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from heedful.evaluation.intervals import wilson
 from heedful.evaluation.yes_no import THRESHOLD
 from heedful.records import oldest_first
-from heedful.tagging.posts import PostTags
+from heedful.tagging.posts import PostTags, Tag
 from heedful.traits.results import Trait, TraitResult, Trend
 
 FEWEST_SENTENCES = 10
@@ -37,7 +37,7 @@ def author_result(posts: Sequence[PostTags]) -> TraitResult:
     return TraitResult(
         author=first.author,
         id=first.id if first.author is None else None,
-        traits={name: _trait(name, read, mostly_read) for name in posts[0].tags},
+        traits={name: _trait(name, read, mostly_read) for name in posts[0].labels},
         sentences=sum(post.sentences for post in posts),
         unread=tuple(sorted({reason for post in posts for reason in post.unread})),
         posts=tuple(posts),
@@ -45,9 +45,10 @@ def author_result(posts: Sequence[PostTags]) -> TraitResult:
 
 
 def _trait(name: str, posts: Sequence[PostTags], mostly_read: bool) -> Trait:
-    found = (item for post in posts for item in post.tags[name].evidence)
+    tags = [post.tag(name) for post in posts]
+    found = (item for tag in tags for item in tag.evidence)
     evidence = tuple(sorted(found, key=lambda item: -item.weight)[:_EVIDENCE_ITEMS])
-    shown, sizes = np.array([p.tags[name].shown for p in posts]), np.array([p.sentences for p in posts])
+    shown, sizes = np.array([tag.shown for tag in tags]), np.array([p.sentences for p in posts])
     if sizes.sum() < FEWEST_SENTENCES:
         return Trait(None, None, evidence)
     clumping = _clumping(shown, sizes)
@@ -55,7 +56,7 @@ def _trait(name: str, posts: Sequence[PostTags], mostly_read: bool) -> Trait:
     doubted = NormalDist(float(shown.sum() / (sizes.sum() + _DOUBT)), (OFTEN * (1 - OFTEN) / (total + _DOUBT)) ** 0.5)
     probability = 1 - doubted.cdf(OFTEN)
     present = probability >= THRESHOLD or (False if mostly_read else None)
-    return Trait(probability, present, evidence, wilson(hits, total), _trend(name, posts))
+    return Trait(probability, present, evidence, wilson(hits, total), _trend(posts, tags))
 
 
 def _clumping(shown: NDArray[np.int64], sizes: NDArray[np.int64]) -> float:
@@ -67,9 +68,11 @@ def _clumping(shown: NDArray[np.int64], sizes: NDArray[np.int64]) -> float:
     return float(max(spread / (sizes.sum() * rate * (1 - rate)), 1))
 
 
-def _trend(name: str, posts: Sequence[PostTags]) -> Trend | None:
+def _trend(posts: Sequence[PostTags], tags: Sequence[Tag]) -> Trend | None:
     """A score test of the rate against the rank of each post's time, with posts as the independent units."""
-    dated = [(p.post.time.timestamp(), p.tags[name].shown, p.sentences) for p in posts if p.post.time]
+    dated = [
+        (p.post.time.timestamp(), tag.shown, p.sentences) for p, tag in zip(posts, tags, strict=True) if p.post.time
+    ]
     if len(dated) < _FEWEST_DATED_POSTS or len({time for time, _, _ in dated}) < 2:
         return None
     times, shown, sizes = np.array(dated).T

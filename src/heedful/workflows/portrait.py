@@ -37,7 +37,7 @@ def portrait(
     store, all_posts = Cache(cache), read_standing(posts, read)
     readings = take_steps([word_step(lexicon), *map(tag_step, folders.values())], all_posts, store)
     found = [
-        PostPortrait.of(post, words, dict(zip(folders, tags, strict=True)), lexicon)
+        PostPortrait.of(post, words, dict(zip(folders, tags, strict=True)))
         for post, words, *tags in zip(all_posts, *readings, strict=True)
     ]
     lexicon.check_fit(

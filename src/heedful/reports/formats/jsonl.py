@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from heedful.records import Evidence
 from heedful.reports.formats.controls import CONTROLS
@@ -11,8 +11,8 @@ _CONTROL = re.compile(f"[{CONTROLS}]")
 _ENCODER = json.JSONEncoder(ensure_ascii=False)
 
 
-def json_lines(rows: Iterable[Mapping[str, object]]) -> str:
-    return "".join(_CONTROL.sub(_escape, _ENCODER.encode(row)) + "\n" for row in rows)
+def json_lines(rows: Iterable[Mapping[str, object]]) -> Iterator[str]:
+    return (_CONTROL.sub(_escape, _ENCODER.encode(row)) + "\n" for row in rows)
 
 
 def evidence_item(e: Evidence) -> dict[str, object]:

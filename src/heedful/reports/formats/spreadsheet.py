@@ -1,9 +1,9 @@
 """CSV that a spreadsheet opens as text."""
 
 import csv
-import io
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from types import SimpleNamespace
 
 from heedful.reports.formats.controls import inert
 
@@ -14,12 +14,15 @@ _BEFORE_FORMULA = re.compile(r'(?:\A|[;\n])(?=(?:[^\S\n]|["\u200b-\u200d\u2060\u
 
 
 def spreadsheet(columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> str:
+    return "".join(spreadsheet_lines(columns, rows))
+
+
+def spreadsheet_lines(columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> Iterator[str]:
     """A column that a row lacks is left empty."""
-    output = io.StringIO()
-    writer = csv.writer(output)
-    writer.writerow(map(_cell, columns))
-    writer.writerows([_cell(row.get(column)) for column in columns] for row in rows)
-    return _BYTE_ORDER_MARK + output.getvalue()
+    line = csv.writer(SimpleNamespace(write=str)).writerow  # which returns whatever `write` does
+    yield _BYTE_ORDER_MARK + line(map(_cell, columns))
+    for row in rows:
+        yield line([_cell(row.get(column)) for column in columns])
 
 
 def _cell(value: object) -> object:

@@ -64,7 +64,7 @@ def _tags(result: Portrait, kind: Kind) -> _Group:
     tagged, measures = result.tagged(kind), []
     timeline = Timeline([own.post for own in tagged], [own.sentences for own in tagged], _SENTENCES_IN_A_POINT)
     for name, level in result.levels(kind).items():
-        tags = [own.tags[name] for own in tagged]
+        tags = [own.tag(name) for own in tagged]
         best = max((item for tag in tags for item in tag.evidence), key=lambda item: item.weight, default=None)
         chart = timeline.chart([tag.shown for tag in tags], 0.25) if level.share else None
         measures.append(_Measure(name, level.share, chart, excerpt(best) if best else ""))

@@ -1,12 +1,12 @@
 """Portraits for programs and for analysis: one row for each. An unknown rate is null, or an empty cell."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 
 from heedful.portrait.results import Kind, Portrait
 from heedful.reports.formats.jsonl import json_lines
 from heedful.reports.formats.parquet import ByLabel, Schema
-from heedful.reports.formats.spreadsheet import spreadsheet
+from heedful.reports.formats.spreadsheet import spreadsheet_lines
 from heedful.reports.language import Language
 
 _PREFIXES: dict[Kind, str] = {"emotion": "emotion", "traits": "trait"}
@@ -20,13 +20,13 @@ SCHEMA: Schema = {
 }
 
 
-def portrait_json_lines(results: Sequence[Portrait]) -> str:
+def portrait_json_lines(results: Sequence[Portrait]) -> Iterator[str]:
     return json_lines(map(_row, results))
 
 
-def portrait_csv(results: Sequence[Portrait], language: Language) -> str:
+def portrait_csv(results: Sequence[Portrait], language: Language) -> Iterator[str]:
     """The columns are the same in every language, so that a script can rely on them."""
-    return spreadsheet(list(_flat_row(results[0])) if results else ["author", "id"], map(_flat_row, results))
+    return spreadsheet_lines(list(_flat_row(results[0])) if results else ["author", "id"], map(_flat_row, results))
 
 
 def _row(result: Portrait) -> dict[str, object]:

@@ -1,11 +1,11 @@
 """Screens for programs and spreadsheets: one row for each interview."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 
 from heedful.depression.results import SYMPTOMS, ScreenResult
 from heedful.reports.formats.jsonl import evidence_item, json_lines
-from heedful.reports.formats.spreadsheet import spreadsheet
+from heedful.reports.formats.spreadsheet import spreadsheet_lines
 from heedful.reports.language import Language
 from heedful.reports.screen.risk import risk_first
 from heedful.reports.screen.statements import statements
@@ -18,13 +18,13 @@ _COLUMNS = (
 )
 
 
-def screen_json_lines(results: Sequence[ScreenResult]) -> str:
+def screen_json_lines(results: Sequence[ScreenResult]) -> Iterator[str]:
     return json_lines(map(_row, risk_first(results)))
 
 
-def screen_csv(results: Sequence[ScreenResult], language: Language) -> str:
+def screen_csv(results: Sequence[ScreenResult], language: Language) -> Iterator[str]:
     wording = Wording(language)
-    return spreadsheet(_COLUMNS, (_flat_row(result, wording) for result in risk_first(results)))
+    return spreadsheet_lines(_COLUMNS, (_flat_row(result, wording) for result in risk_first(results)))
 
 
 def _row(result: ScreenResult) -> dict[str, object]:

@@ -1,11 +1,11 @@
 """Suggestions for programs and spreadsheets: one row for each help post."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 
 from heedful.replies.results import Suggestion
 from heedful.reports.formats.jsonl import evidence_item, json_lines
-from heedful.reports.formats.spreadsheet import spreadsheet
+from heedful.reports.formats.spreadsheet import spreadsheet_lines
 from heedful.reports.language import Language
 from heedful.reports.suggestions.wording import Wording, shared_words
 from heedful.workflows.suggest import SuggestResult
@@ -14,15 +14,15 @@ _COLUMNS = ("id", "level", "urgent", "summary", "author", "supporters")
 _OF_EACH = ("reply", "author", "score", "text", "why")
 
 
-def suggestions_json_lines(results: Sequence[SuggestResult]) -> str:
+def suggestions_json_lines(results: Sequence[SuggestResult]) -> Iterator[str]:
     return json_lines(map(_row, results))
 
 
-def suggestions_csv(results: Sequence[SuggestResult], language: Language) -> str:
+def suggestions_csv(results: Sequence[SuggestResult], language: Language) -> Iterator[str]:
     wording = Wording(results, language)
     most = max((len(result.suggestions) for result in results), default=0)
     columns = [*_COLUMNS, *(f"{name}_{place}" for place in range(1, most + 1) for name in _OF_EACH)]
-    return spreadsheet(columns, (_flat_row(result, wording) for result in results))
+    return spreadsheet_lines(columns, (_flat_row(result, wording) for result in results))
 
 
 def _row(result: SuggestResult) -> dict[str, object]:

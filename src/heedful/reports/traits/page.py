@@ -33,7 +33,7 @@ def traits_page(unit: Unit, results: Sequence[TraitResult], language: Language) 
         others=others,
         most_names=_MOST_NAMES,
         kind=kind,
-        shown=lambda result, name: [post.tags[name].shown for post in result.posts],
+        shown=lambda result, name: [post.tag(name).shown for post in result.posts],
         excerpt=excerpt,
     )
 

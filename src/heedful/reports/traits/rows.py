@@ -1,10 +1,10 @@
 """Traits for programs and spreadsheets: one row for each result. No verdict is null, or an empty cell."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from heedful.reports.formats.jsonl import evidence_item, json_lines
 from heedful.reports.formats.parquet import EVIDENCE, ByLabel, Schema
-from heedful.reports.formats.spreadsheet import spreadsheet
+from heedful.reports.formats.spreadsheet import spreadsheet_lines
 from heedful.reports.language import Language
 from heedful.reports.traits.wording import Unit, Wording
 from heedful.traits.results import Trait, TraitResult
@@ -22,14 +22,14 @@ _OF_A_TRAIT = {
 }
 
 
-def traits_json_lines(results: Sequence[TraitResult]) -> str:
+def traits_json_lines(results: Sequence[TraitResult]) -> Iterator[str]:
     return json_lines(map(_row, results))
 
 
-def traits_csv(unit: Unit, results: Sequence[TraitResult], language: Language) -> str:
+def traits_csv(unit: Unit, results: Sequence[TraitResult], language: Language) -> Iterator[str]:
     wording = Wording(unit, results, language)
     columns = [f"{name}_{part}" for name in wording.traits for part in _OF_A_TRAIT[wording.unit]]
-    return spreadsheet([*_LEADING_COLUMNS, *columns, "note"], (_flat_row(result, wording) for result in results))
+    return spreadsheet_lines([*_LEADING_COLUMNS, *columns, "note"], (_flat_row(result, wording) for result in results))
 
 
 def _row(result: TraitResult) -> dict[str, object]:

@@ -1,11 +1,11 @@
 """The queue for programs and spreadsheets: one row for each result."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 
 from heedful.reports.formats.jsonl import evidence_item, json_lines
 from heedful.reports.formats.parquet import EVIDENCE, ByLabel, Schema
-from heedful.reports.formats.spreadsheet import spreadsheet
+from heedful.reports.formats.spreadsheet import spreadsheet_lines
 from heedful.reports.language import Language
 from heedful.reports.triage.wording import Wording, is_quoted
 from heedful.risk.results import TriageResult
@@ -30,14 +30,14 @@ _DETAIL_COLUMNS = (
 )
 
 
-def triage_json_lines(results: Sequence[TriageResult]) -> str:
+def triage_json_lines(results: Sequence[TriageResult]) -> Iterator[str]:
     return json_lines(map(_row, results))
 
 
-def triage_csv(results: Sequence[TriageResult], language: Language) -> str:
+def triage_csv(results: Sequence[TriageResult], language: Language) -> Iterator[str]:
     wording = Wording(results, language)
     columns = [*_LEADING_COLUMNS, *_DETAIL_COLUMNS, *(f"p_{level}" for level in wording.levels)]
-    return spreadsheet(columns, (_flat_row(result, wording) for result in results))
+    return spreadsheet_lines(columns, (_flat_row(result, wording) for result in results))
 
 
 def _row(result: TriageResult) -> dict[str, object]:

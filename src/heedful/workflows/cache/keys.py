@@ -43,7 +43,9 @@ def _software() -> bytes:
 def _libraries() -> Iterator[tuple[str, str]]:
     from importlib import metadata  # slow to import
 
+    names = ["onnxruntime-gpu"]  # which computes in other precision
     with suppress(metadata.PackageNotFoundError):
-        for name in [re.split(r"[^\w.-]", own)[0] for own in metadata.requires("heedful") or () if "extra" not in own]:
-            with suppress(metadata.PackageNotFoundError):
-                yield name, metadata.version(name)
+        names += [re.split(r"[^\w.-]", own)[0] for own in metadata.requires("heedful") or () if "extra" not in own]
+    for name in names:
+        with suppress(metadata.PackageNotFoundError):
+            yield name, metadata.version(name)
