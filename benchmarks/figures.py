@@ -106,8 +106,9 @@ def grid(figures: Sequence[Figure]) -> str:
     rows: dict[str, dict[str, str]] = {}
     for figure in figures:
         row, column = figure.name.split(": ")
-        value = f"{figure.value:,.0f}" if figure.value >= 100 else f"{figure.value:.3g}"
-        rows.setdefault(row, {})[column] = f"{value} ({verdict})" if (verdict := _verdict(figure)) else value
+        verdict = _verdict(figure)
+        value = f"{figure.value:,.0f}" if figure.value >= 100 else f"{figure.value:.{4 if verdict else 3}g}"
+        rows.setdefault(row, {})[column] = f"{value} ({verdict})" if verdict else value
     columns = list({column: 0 for cells in rows.values() for column in cells})
     lines = [["", *columns], ["---"] * (len(columns) + 1)]
     lines += [[row, *(cells.get(column, "") for column in columns)] for row, cells in rows.items()]

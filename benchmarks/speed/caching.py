@@ -8,13 +8,13 @@ from benchmarks.speed.inputs import forum, threads
 from benchmarks.speed.timer import Timer
 
 JOBS = ("triage", "traits", "portrait", "index")
-THREADS = 40
+THREADS = {"en": 60, "zh": 120}
 OLD, NEW = 5000, 1000
 
 
 def together(data: Path, timer: Timer) -> Iterator[Figure]:
     for language in ("en", "zh"):
-        given, cache = threads(data, language, THREADS), timer.new_path()
+        given, cache = threads(data, language, THREADS[language]), timer.new_path()
         alone = {job: timer.command(job, given).seconds for job in JOBS}
         shared = sum(timer.command(job, given, "--cache", cache).seconds for job in JOBS)
         row = f"{given.name}, {len(given.rows):,} posts"

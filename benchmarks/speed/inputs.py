@@ -10,7 +10,7 @@ from heedful.records import Post
 from heedful.text.lines import lines_of, written_in
 from training.corpora import Row, read_rows
 
-SPARE = 20  # items kept apart from each input
+SPARE = {"post": 25, "thread": 7, "interview": 7}  # kept apart from each input
 MADE_UP_THREAD = 11  # posts, as in semeval
 
 
@@ -63,7 +63,7 @@ def threads(data: Path, language: str, count: int) -> Input:
     if language == "en":
         rows = _distinct(read_rows(data / "replies/semeval.jsonl"))
         return _sample("semeval", language, "thread", _grouped(rows, "thread"), count)
-    rows = forum(data, language, (count + SPARE) * MADE_UP_THREAD).rows
+    rows = forum(data, language, (count + SPARE["thread"]) * MADE_UP_THREAD).rows
     runs = (rows[start : start + MADE_UP_THREAD] for start in range(0, len(rows), MADE_UP_THREAD))
     items = [[first, *(reply | {"parent": first["id"]} for reply in replies)] for first, *replies in runs]
     return _sample("weibo", language, "thread", items, count)
@@ -87,4 +87,4 @@ def _grouped(rows: Sequence[Row], field: str) -> list[list[Row]]:
 
 def _sample(name: str, language: str, unit: str, items: list[list[Row]], count: int) -> Input:
     random.Random(0).shuffle(items)
-    return Input(name, language, unit, items[SPARE : SPARE + count], items[:SPARE])
+    return Input(name, language, unit, items[SPARE[unit] :][:count], items[: SPARE[unit]])

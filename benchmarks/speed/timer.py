@@ -61,10 +61,10 @@ class Timer:
 
     def peer(self, name: str, inputs: Sequence[Input]) -> list[PeerTime]:
         """All in one process, whose start-up is counted for each."""
-        texts = [sentences(inputs[0].spare[0]), *(sentences(given.rows) for given in inputs)]
+        texts = [sentences(joined(inputs[0].spare[SINGLES:])), *(sentences(given.rows) for given in inputs)]
         cost = self.peer_process(name, inputs[0].language, texts)
         times = json.loads(cost.output)
-        start_up = cost.seconds - sum(own["spent"] for own in times[1:])
+        start_up = cost.seconds - sum(own["spent"] for own in times)
         return [PeerTime(own["whole"], start_up + own["whole"]) for own in times[1:]]
 
     def peer_process(self, name: str, language: str, inputs: list[list[str]]) -> Cost:
