@@ -4,32 +4,12 @@ import random
 import string
 import sys
 from dataclasses import dataclass
+from datetime import date, timedelta
 
 import pytest
 
 import heedful
-
-TOPICS = {
-    "green": "garden sunny picnic coffee football holiday",
-    "amber": "tired worried stressed lonely exams sleepless",
-    "red": "hopeless worthless trapped empty burden despair",
-    "crisis": "goodbye tonight final note farewell decided",
-}
-FILLER = "i the it was and my so today really just feel think about again very some this that we you"
-
-
-def invent_posts(people, seed=0, posts_each=1):
-    """Posts whose label shows in their words, so that a tiny encoder can learn it."""
-    shuffler = random.Random(seed)
-    rows = []
-    for person in range(people):
-        label = list(TOPICS)[person % 4]
-        for number in range(posts_each):
-            words = shuffler.choices(FILLER.split(), k=8) + shuffler.choices(TOPICS[label].split(), k=4)
-            shuffler.shuffle(words)
-            text = f"{' '.join(words[:6])}. {' '.join(words[6:])}."
-            rows.append({"id": f"{seed}-{person}-{number}", "author": f"p{person}", "text": text, "label": label})
-    return rows
+from tests.invented import FILLER, TOPICS, invent_forum, invent_interviews, invent_posts, invent_sentence
 
 
 @pytest.fixture(scope="session")
@@ -80,6 +60,61 @@ def own_model(encoder, tmp_path_factory):
     folder = tmp_path_factory.mktemp("own") / "model"
     heedful.train_risk(invent_posts(160), folder, heedful.Settings(encoder=encoder, epochs=5, rate=3e-3))
     return folder
+
+
+@pytest.fixture(scope="session")
+def screen_model(encoder, tmp_path_factory):
+    folder, shape = tmp_path_factory.mktemp("screen") / "model", heedful.ScreenShape(hidden=8, members=2)
+    heedful.train_depression(invent_interviews(40), folder, heedful.ScreenSettings(encoder=encoder, shape=shape))
+    return folder
+
+
+@pytest.fixture(scope="session")
+def replies_model(encoder, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("replies") / "model"
+    heedful.train_replies(invent_forum(60), folder, heedful.ReplySettings(encoder=encoder, epochs=4, rate=3e-3))
+    return folder
+
+
+def _tagger(train, labels, encoder, folder):
+    shuffler = random.Random(0)
+    rows = [
+        {"text": invent_sentence(topic, shuffler), "label": label} for topic, label in labels.items() for _ in range(80)
+    ]
+    train(rows, folder / "model", heedful.TagSettings(encoder=encoder, epochs=8, rate=5e-3, best_f1=False))
+    return folder / "model"
+
+
+@pytest.fixture(scope="session")
+def traits_model(encoder, tmp_path_factory):
+    labels = {"amber": "anxiety", "red": "gloom", "green": "none"}
+    return _tagger(heedful.train_traits, labels, encoder, tmp_path_factory.mktemp("traits"))
+
+
+@pytest.fixture(scope="session")
+def emotion_model(encoder, tmp_path_factory):
+    labels = {"green": "joy", "amber": "fear"}
+    return _tagger(heedful.train_emotion, labels, encoder, tmp_path_factory.mktemp("emotion"))
+
+
+@pytest.fixture
+def forum():
+    """Ana turns from calm to anxious, Bo writes one sentence, and Cyril cannot be read."""
+    shuffler = random.Random(1)
+    posts = [
+        {
+            "id": f"ana-{week}",
+            "author": "ana",
+            "time": str(date(2025, 1, 1) + timedelta(weeks=week)),
+            "text": " ".join(invent_sentence("green" if week < 10 else "amber", shuffler) for _ in range(2)),
+        }
+        for week in range(20)
+    ]
+    return [
+        *posts,
+        {"id": "bo-0", "author": "bo", "text": "i feel so tired worried stressed."},
+        {"id": "cyril-0", "author": "cyril", "text": "Сегодня я очень устал и не хочу никого видеть."},
+    ]
 
 
 @pytest.fixture

@@ -1,5 +1,4 @@
 import json
-import random
 import subprocess
 import sys
 
@@ -15,24 +14,10 @@ from heedful.depression.training.steps import WordSteps
 from heedful.depression.training.trainer import ScreenTrainer
 from heedful.evaluation.metrics import auc
 from heedful.readers import read_interviews
+from tests.invented import TALK, invent_interviews
 
-TALK = ("garden sunny picnic coffee football holiday", "hopeless worthless trapped empty burden despair")
-FILLER = "i the it was and my so today really just feel think about again very some this that we you"
 PAPER = heedful.SCREEN_PRESETS["paper"]
 PAPER = replace(PAPER, shape=replace(PAPER.shape, hidden=8), epochs=3, rate=0.01)
-
-
-def interviews(people, seed=0, shown_by="Participant"):
-    """The outcome shows only in the words of `shown_by`."""
-    shuffler, rows = random.Random(seed), []
-    for person in range(people):
-        for speaker in ("Interviewer", "Participant") * 3:
-            topic = TALK[person % 2] if speaker == shown_by else " ".join(TALK)
-            words = shuffler.choices(FILLER.split(), k=6) + shuffler.choices(topic.split(), k=4)
-            text = " ".join(shuffler.sample(words, 10)) + "."
-            score = 10 * (person % 2) + person % 9
-            rows.append({"interview": f"{seed}-{person:02}", "speaker": speaker, "text": text, "phq8": score})
-    return rows
 
 
 def cases_of(rows):
@@ -46,7 +31,7 @@ def separation(evaluation, system):
 @pytest.fixture(scope="module")
 def kinds(encoder, tmp_path_factory):
     folder = tmp_path_factory.mktemp("vectors")
-    sentences = [row["text"].rstrip(".").split() for row in interviews(20)]
+    sentences = [row["text"].rstrip(".").split() for row in invent_interviews(20)]
     vectors = FastText(sentences, vector_size=12, bucket=500, workers=1)
     vectors.wv.save_word2vec_format(str(folder / "small.vec"))
     save_facebook_model(vectors, str(folder / "small.bin"))
@@ -66,7 +51,7 @@ def trained(kinds, tmp_path_factory):
 
     def train(kind):
         if not (folder / kind).exists():
-            heedful.train_depression(interviews(40), folder / kind, kinds[kind])
+            heedful.train_depression(invent_interviews(40), folder / kind, kinds[kind])
         return folder / kind
 
     return train
@@ -74,7 +59,7 @@ def trained(kinds, tmp_path_factory):
 
 @pytest.mark.parametrize("kind", ["default", "adapters", "paper", ".vec", ".bin"])
 def test_the_saved_screen_agrees_with_pytorch(kind, kinds, trained):
-    known, new = cases_of(interviews(40)), interviews(10, seed=1)
+    known, new = cases_of(invent_interviews(40)), invent_interviews(10, seed=1)
     trainer = ScreenTrainer(known, kinds[kind], None)
     expected = trainer.predict(trainer.fit(known, None), cases_of(new))
     assert np.ptp(expected) > 0.2
@@ -84,12 +69,14 @@ def test_the_saved_screen_agrees_with_pytorch(kind, kinds, trained):
 @pytest.mark.parametrize("kind", ["default", ".vec"])
 def test_the_seed_decides_the_model(kind, kinds, trained, tmp_path):
     first = json.loads((trained(kind) / "manifest.json").read_text())["files"]
-    assert heedful.train_depression(interviews(40), tmp_path / "same", kinds[kind]).files == first
-    assert heedful.train_depression(interviews(40), tmp_path / "other", replace(kinds[kind], seed=1)).files != first
+    assert heedful.train_depression(invent_interviews(40), tmp_path / "same", kinds[kind]).files == first
+    assert (
+        heedful.train_depression(invent_interviews(40), tmp_path / "other", replace(kinds[kind], seed=1)).files != first
+    )
 
 
 def test_synonyms_touch_only_the_training_interviews(kinds):
-    training, held_out = cases_of(interviews(10)), cases_of(interviews(4, seed=1))
+    training, held_out = cases_of(invent_interviews(10)), cases_of(invent_interviews(4, seed=1))
     steps = WordSteps(training, ("en",), kinds[".bin"])
     plain = WordSteps(training, ("en",), replace(kinds[".bin"], synonyms=0))
     lessons = steps.lessons(training, training=True)
@@ -100,7 +87,7 @@ def test_synonyms_touch_only_the_training_interviews(kinds):
 
 
 def test_a_name_said_once_is_not_kept_in_the_model(kinds, tmp_path):
-    rows = interviews(20)
+    rows = invent_interviews(20)
     for row, letter in zip(rows[1::6], "abcdefghijklmnopqrst", strict=True):
         row["text"] += f" I miss Zelda{letter}."
     heedful.train_depression(rows, tmp_path / "model", kinds[".bin"])
@@ -122,22 +109,24 @@ def test_the_published_pipeline_scores_without_the_training_libraries(trained):
 
 
 def test_a_leak_through_the_interviewer_shows_beside_the_model_and_not_in_it(kinds):
-    evaluation = heedful.cross_validate_depression(interviews(80, shown_by="Interviewer"), kinds["default"], folds=2)
+    evaluation = heedful.cross_validate_depression(
+        invent_interviews(80, shown_by="Interviewer"), kinds["default"], folds=2
+    )
     assert separation(evaluation, "interviewer only") > 0.95
     assert separation(evaluation, "model") < 0.7
 
 
 def test_the_commands_train_and_show_the_shortcuts(command, write_posts, encoder):
-    data = write_posts(interviews(20), "known.jsonl")
+    data = write_posts(invent_interviews(20), "known.jsonl")
     assert command("train", "depression", data, "-o", "screen", "--encoder", encoder, "--epochs", 1).code == 0
-    run = command("evaluate", "depression", write_posts(interviews(20, seed=1)), "--model", "screen")
+    run = command("evaluate", "depression", write_posts(invent_interviews(20, seed=1)), "--model", "screen")
     assert run.code == 0
     assert all(name in run.out for name in ("turn count only", "length only", "interviewer only"))
 
 
 def test_text_that_was_trained_on_is_refused(trained):
     with pytest.raises(heedful.InputError, match="trained or calibrated on 40 of these 50"):
-        heedful.evaluate_depression(interviews(40) + interviews(10, seed=1), model=trained("default"))
+        heedful.evaluate_depression(invent_interviews(40) + invent_interviews(10, seed=1), model=trained("default"))
 
 
 @pytest.mark.parametrize(
@@ -155,7 +144,7 @@ def test_text_that_was_trained_on_is_refused(trained):
     ],
 )
 def test_bad_input_gets_a_message(change, options, message, command, write_posts, tmp_path):
-    data = write_posts([row | change for row in interviews(20)])
+    data = write_posts([row | change for row in invent_interviews(20)])
     (tmp_path / "french.vec").write_text("2 2\njardin 0 1\nvide 1 0\n")
     run = command("train", "depression", data, "-o", "screen", "--preset", "paper", *options)
     assert run.code == 2 and message in run.err

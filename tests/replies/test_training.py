@@ -1,14 +1,11 @@
 import json
-import random
 import subprocess
 import sys
 
 import numpy as np
 import pytest
-from msgspec.structs import replace
 
 import heedful
-from benchmarks.papers.replies_tables import subsample, tables
 from heedful import REPLY_PRESETS, InputError, ModelError, ReplySettings, ReplyShape
 from heedful.model_folder.folder import open_folder, write_manifest
 from heedful.model_folder.manifest import Manifest
@@ -20,43 +17,9 @@ from heedful.workflows.evaluate.replies import RANKING
 from heedful.workflows.histories import histories_for
 from heedful.workflows.threaded import read_forum
 from heedful.workflows.train.replies import portraits
+from tests.invented import invent_forum
 
-WORDS = "garden sunny picnic coffee football holiday tired worried stressed lonely exams sleepless tonight note"
 PAPER = REPLY_PRESETS["paper"].shape
-
-
-def invent_forum(threads, seed=0):
-    """A reply takes up its help post's words. Green is ReachOut's label for calm, which spares the risk model."""
-    shuffler, rows = random.Random(seed), []
-    for thread in range(threads):
-        topic = shuffler.sample(WORDS.split(), 3)
-        for turn, author in enumerate([f"seeker{thread}", f"helper{thread % 5}", f"helper{5 + thread % 3}"]):
-            words = [shuffler.choice(["i feel", "we think", "you really", "today it was"]) for _ in range(3)]
-            rows.append(
-                {
-                    "id": f"{seed}-{thread}-{turn}",
-                    "parent": f"{seed}-{thread}-0" if turn else None,
-                    "author": author,
-                    "text": "{} {} and {}. {} the {} again, {} {}{}".format(
-                        words[0],
-                        *topic[:2],
-                        words[1],
-                        topic[2],
-                        words[2],
-                        ("so", "very", "just")[seed],
-                        shuffler.choice(".?!"),
-                    ),
-                    "label": "green" if turn else "amber",
-                }
-            )
-    return rows
-
-
-@pytest.fixture(scope="module")
-def model(encoder, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("replies") / "model"
-    heedful.train_replies(invent_forum(60), folder, ReplySettings(encoder=encoder, epochs=4, rate=3e-3))
-    return folder
 
 
 @pytest.mark.parametrize(
@@ -91,17 +54,17 @@ def test_a_saved_variant_scores_as_it_did_in_pytorch(encoder, tmp_path, changes)
             assert np.corrcoef(found, expected)[0, 1] > 0.95
 
 
-def test_the_trained_model_finds_unseen_replies(model):
-    evaluation = heedful.evaluate_replies(invent_forum(25, seed=1), model=model)
+def test_the_trained_model_finds_unseen_replies(replies_model):
+    evaluation = heedful.evaluate_replies(invent_forum(25, seed=1), model=replies_model)
     assert evaluation.truth.mean() == pytest.approx(1 / 17)
     assert evaluation.scores["fits"]["model"]["f1"].low > 0.5
     assert evaluation.further[RANKING]["model"]["MRR@10"].low > 0.7
     with pytest.raises(InputError, match="was trained"):
-        heedful.evaluate_replies(invent_forum(60), model=model)
+        heedful.evaluate_replies(invent_forum(60), model=replies_model)
 
 
-def test_a_vector_depends_on_all_of_its_text_and_on_no_other(model):
-    scorer = ReplyScorer(open_folder(model, "replies"))
+def test_a_vector_depends_on_all_of_its_text_and_on_no_other(replies_model):
+    scorer = ReplyScorer(open_folder(replies_model, "replies"))
     texts = [read_sentences("I feel tired today. " * 150 + ending) for ending in ("", "Coffee in the garden.")]
     together = scorer.embed(texts, "reply")
     assert np.array_equal(together[1], scorer.embed(texts[1:], "reply")[0])
@@ -109,9 +72,12 @@ def test_a_vector_depends_on_all_of_its_text_and_on_no_other(model):
     assert scorer.space(read_sentences("我最近总是睡不着。")) is None
 
 
-def test_further_training_with_portraits_scores_without_torch(model, command, write_posts, tmp_path):
+def test_further_training_with_portraits_scores_without_torch(replies_model, command, write_posts, tmp_path):
     file, options = write_posts(invent_forum(24, seed=2)), ["--portraits", "--without", "ef", "--epochs", 1]
-    assert command("train", "replies", file, "-o", "own", "--model", model, *options, "--variant", "graph").code == 0
+    assert (
+        command("train", "replies", file, "-o", "own", "--model", replies_model, *options, "--variant", "graph").code
+        == 0
+    )
     script = f"""if True:
         import sys
         sys.modules["torch"] = sys.modules["sklearn"] = sys.modules["scipy"] = None
@@ -120,7 +86,7 @@ def test_further_training_with_portraits_scores_without_torch(model, command, wr
         from heedful.workflows.evaluate.replies import histories_for, read_forum, try_scorer
         scorer, forum = ReplyScorer(open_folder("own", "replies")), read_forum({invent_forum(3)}, None)
         assert scorer.shape.features == ("lf", "pf", "sf")
-        assert scorer.key != "{ReplyScorer(open_folder(model, "replies")).key}"
+        assert scorer.key != "{ReplyScorer(open_folder(replies_model, "replies")).key}"
         assert len(try_scorer(scorer, forum.threads, histories_for(scorer, forum.posts))) == 3"""
     subprocess.run([sys.executable, "-c", script], check=True)
 
@@ -158,11 +124,3 @@ def test_replies_in_crisis_and_calm_help_posts_are_left_out():
 def test_what_cannot_be_learnt_is_refused(encoder, command, write_posts, rows, options, remedy):
     run = command("train", "replies", write_posts(rows), "-o", "own", "--encoder", encoder, *options)
     assert run.code == 2 and remedy in run.err
-
-
-def test_the_papers_tables_hold_every_system(encoder):
-    rows = [row | {"fold": "test"} if index < 9 else row for index, row in enumerate(invent_forum(23))]
-    settings = replace(REPLY_PRESETS["paper"], encoder=encoder, tune="frozen", epochs=1, batch=256)
-    systems = tables(subsample(read_forum(rows, None), None, replies=1), settings).systems
-    assert {"ARC-I", "ARC-II", "MatchPyramid", "CIG-GCN", "T2CMP-BERT, single gate", "T2CMP-GCN"} <= systems.keys()
-    assert len({scores.tobytes() for scores in systems.values()}) > 15

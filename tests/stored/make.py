@@ -30,8 +30,8 @@ from heedful.console.store.engine import Store
 from heedful.console.worker.process import Child
 from heedful.console.worker.screening import screen_next
 from heedful.console.worker.suggesting import Suggester
-from tests.conftest import FILLER, TOPICS, invent_posts
 from tests.console.driver import MODERATE, ORDINARY, SEVERE, UNREADABLE, Site
+from tests.invented import FILLER, TOPICS, invent_posts
 from tests.stored import answers
 
 FORUM = [

@@ -11,6 +11,7 @@ import heedful
 from heedful.tagging.training.trainer import TagTrainer
 from heedful.traits.keywords import Keywords
 from heedful.workflows.tagged import read_tagged
+from tests.invented import invent_tagged
 
 VARIANTS = {
     "linear": {},
@@ -22,18 +23,23 @@ VARIANTS = {
 SMOOTH = ("linear", "frozen", "n-grams")  # a tree's split, or one token's state, feels int8 rounding more
 
 
+@pytest.fixture(scope="module")
+def quick(encoder):
+    return heedful.TagSettings(encoder=encoder, epochs=8, rate=5e-3, batch=16)
+
+
 def probabilities(rows, model):
     return np.array([[t.probability for t in result.traits.values()] for result in heedful.traits(rows, model=model)])
 
 
 @pytest.mark.parametrize("variant", VARIANTS)
-def test_each_variant_learns_and_its_export_agrees_with_pytorch(variant, quick, tagged_rows, tmp_path, monkeypatch):
+def test_each_variant_learns_and_its_export_agrees_with_pytorch(variant, quick, tmp_path, monkeypatch):
     fits, fit = [], TagTrainer.fit
     monkeypatch.setattr("torch.cpu._is_avx512_bf16_supported", lambda: False)
     monkeypatch.setattr(TagTrainer, "fit", lambda *given: fits.append((given[0], fit(*given))) or fits[-1][1])
-    heedful.train_traits(tagged_rows(240), tmp_path / "model", replace(quick, **VARIANTS[variant]))
+    heedful.train_traits(invent_tagged(240), tmp_path / "model", replace(quick, **VARIANTS[variant]))
 
-    rows = tagged_rows(40, seed=1)
+    rows = invent_tagged(40, seed=1)
     rows[0]["text"] += ". " + "the weather and everything else around these parts " * 4  # several sentences and pieces
     examples = read_tagged("traits", rows, None, None, None)[0].examples
     found, (trainer, taggers) = probabilities(rows, tmp_path / "model"), fits[0]
@@ -41,8 +47,8 @@ def test_each_variant_learns_and_its_export_agrees_with_pytorch(variant, quick, 
     np.testing.assert_allclose(found, trainer.predict(taggers, examples), atol=0.04 if variant in SMOOTH else 0.12)
 
 
-def test_a_forest_holds_no_pickle_and_scores_without_the_training_libraries(quick, tagged_rows, tmp_path):
-    heedful.train_traits(tagged_rows(120), tmp_path / "m", replace(quick, epochs=1, **VARIANTS["forest"]))
+def test_a_forest_holds_no_pickle_and_scores_without_the_training_libraries(quick, tmp_path):
+    heedful.train_traits(invent_tagged(120), tmp_path / "m", replace(quick, epochs=1, **VARIANTS["forest"]))
     assert {file.suffix for file in (tmp_path / "m").rglob("*.*")} == {".json", ".onnx", ".safetensors"}
     program = (
         "import sys, heedful; heedful.traits([{'text': 'so tired today'}], model=sys.argv[1]); "
@@ -61,8 +67,8 @@ SPELLINGS = {
 
 
 @pytest.mark.parametrize("spelling", SPELLINGS)
-def test_labels_are_read_however_they_are_written(spelling, tagged_rows):
-    rows = tagged_rows(30)
+def test_labels_are_read_however_they_are_written(spelling):
+    rows = invent_tagged(30)
     written = [{"text": row["text"]} | SPELLINGS[spelling](row["labels"]) for row in rows]
     data, _ = read_tagged("traits", written, ["sunny", "weary"] if spelling == "a column each" else None, None, None)
     assert data.labels == ("sunny", "weary")
@@ -79,8 +85,8 @@ def test_a_label_that_a_file_never_uses_is_unknown_there(write_posts):
     assert known == [{"joy": 1}, {"joy": 0}, {"anger": 1, "trust": 1}]
 
 
-def test_keywords_define_a_trait_and_the_cleaning_is_reported(command, encoder, tagged_rows, write_posts, tmp_path):
-    rows = [{"text": row["text"], "label": "a subreddit"} for row in tagged_rows(300)]
+def test_keywords_define_a_trait_and_the_cleaning_is_reported(command, encoder, write_posts, tmp_path):
+    rows = [{"text": row["text"], "label": "a subreddit"} for row in invent_tagged(300)]
     posts = write_posts([*rows, rows[0], {"text": "1234 5678"}, {"text": "ok then"}])
     (tmp_path / "Weary.txt").write_text("tired\nstress\nsleepless\n")
     run = command("train", "traits", posts, "--keywords", "Weary.txt", "-o", "m", "--encoder", encoder, "--rate", 0.005)
@@ -92,9 +98,9 @@ def test_keywords_define_a_trait_and_the_cleaning_is_reported(command, encoder, 
     assert [result.traits["weary"].present for result in found] == [True, False]
 
 
-def test_evaluation_shows_the_rule_and_withheld_keywords(quick, tagged_rows, tmp_path):
+def test_evaluation_shows_the_rule_and_withheld_keywords(quick, tmp_path):
     (tmp_path / "cue.txt").write_text("tired, stressed, sleepless, picnic")
-    rows = [{"text": row["text"]} for row in tagged_rows(260)]
+    rows = [{"text": row["text"]} for row in invent_tagged(260)]
     found = heedful.cross_validate_tags(
         "traits", rows, replace(quick, epochs=1), folds=2, keywords=tmp_path / "cue.txt"
     )
@@ -104,11 +110,11 @@ def test_evaluation_shows_the_rule_and_withheld_keywords(quick, tagged_rows, tmp
     assert withheld["model"]["recall without a keyword"].high > 0
 
 
-def test_a_model_is_measured_on_new_text_only(command, quick, tagged_rows, write_posts, tmp_path):
-    heedful.train_traits(tagged_rows(200), tmp_path / "m", quick)
-    seen = command("evaluate", "traits", write_posts(tagged_rows(200)), "--model", "m")
+def test_a_model_is_measured_on_new_text_only(command, quick, write_posts, tmp_path):
+    heedful.train_traits(invent_tagged(200), tmp_path / "m", quick)
+    seen = command("evaluate", "traits", write_posts(invent_tagged(200)), "--model", "m")
     assert (seen.code, "--cross-validate" in seen.err) == (2, True)
-    run = command("evaluate", "traits", write_posts(tagged_rows(80, seed=2)), "--model", "m", "-o", "paper")
+    run = command("evaluate", "traits", write_posts(invent_tagged(80, seed=2)), "--model", "m", "-o", "paper")
     assert run.code == 0, run.err
     with (tmp_path / "paper/scores.csv").open(encoding="utf-8-sig") as file:
         f1 = {
@@ -117,8 +123,8 @@ def test_a_model_is_measured_on_new_text_only(command, quick, tagged_rows, write
     assert f1["model"] > 0.8 > f1["majority"]
 
 
-def test_labels_on_long_texts_describe_them_whole(quick, tagged_rows, tmp_path):
-    parts = tagged_rows(480)
+def test_labels_on_long_texts_describe_them_whole(quick, tmp_path):
+    parts = invent_tagged(480)
     rows = [
         {"text": ". ".join(part["text"] for part in own), "label": int(sum("weary" in p["labels"] for p in own) > 1)}
         for own in (parts[start : start + 4] for start in range(0, 480, 4))
@@ -145,8 +151,8 @@ def test_unusable_data_is_refused_with_a_remedy(rows, remedy, command, write_pos
     assert (run.code, remedy in run.err, (tmp_path / "m").exists()) == (2, True, False)
 
 
-def test_a_manifest_whose_labels_disagree_is_refused(quick, tagged_rows, tmp_path):
-    heedful.train_traits(tagged_rows(80), tmp_path / "m", replace(quick, epochs=1))
+def test_a_manifest_whose_labels_disagree_is_refused(quick, tmp_path):
+    heedful.train_traits(invent_tagged(80), tmp_path / "m", replace(quick, epochs=1))
     manifest = json.loads((tmp_path / "m/manifest.json").read_text())
     manifest["parts"]["main"]["network"]["labels"][0] = "another"
     (tmp_path / "m/manifest.json").write_text(json.dumps(manifest))
@@ -189,8 +195,8 @@ def test_a_column_named_like_a_keyword_list_is_learnt_in_place_of_the_rule():
     assert (by_rule, [example.truth for example in data.examples]) == (False, [(0,), (1,)])
 
 
-def test_withholding_never_puts_an_author_on_both_sides(quick, tagged_rows, tmp_path):
+def test_withholding_never_puts_an_author_on_both_sides(quick, tmp_path):
     (tmp_path / "cue.txt").write_text("tired, stressed, sleepless, picnic")
-    rows = [{"text": row["text"], "author": f"a{number % 6}"} for number, row in enumerate(tagged_rows(300))]
+    rows = [{"text": row["text"], "author": f"a{number % 6}"} for number, row in enumerate(invent_tagged(300))]
     settings = replace(quick, epochs=1)
     assert not heedful.cross_validate_tags("traits", rows, settings, folds=2, keywords=tmp_path / "cue.txt").further

@@ -1,12 +1,12 @@
 import json
 
 from benchmarks.papers.depression_table import main
-from tests.depression.test_training import interviews
+from tests.invented import invent_interviews
 
 
 def test_one_command_rebuilds_the_table_from_a_daic_folder(encoder, tmp_path):
     folder, scores = tmp_path / "daic", {}
-    for row in interviews(36):
+    for row in invent_interviews(36):
         person = 300 + int(row["interview"][-2:])
         file, scores[person] = folder / f"{person}_P/{person}_TRANSCRIPT.csv", row["phq8"]
         file.parent.mkdir(parents=True, exist_ok=True)

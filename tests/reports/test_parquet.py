@@ -1,6 +1,6 @@
 import pytest
 
-from tests.scoring.tables import parquet_rows, parquet_schema, without_nulls
+from tests.reports.parquet_files import parquet_rows, parquet_schema, without_nulls
 
 URGENT = {"id": "dee-0", "author": "dee", "time": "2025-05-14T23:59:59.25+08:00", "text": "I want to kill myself. 好累"}
 

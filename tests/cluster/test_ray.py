@@ -15,8 +15,8 @@ import pytest
 
 import heedful
 from heedful.cluster.connection import connected
-from tests.scoring.shards import lines, write_shards
-from tests.scoring.tables import parquet_rows, parquet_schema
+from tests.cluster.shards import lines, write_shards
+from tests.reports.parquet_files import parquet_rows, parquet_schema
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning:ray")
 

@@ -8,7 +8,7 @@ import zipfile
 
 import zstandard
 
-from tests.conftest import FILLER, TOPICS
+from tests.invented import FILLER, TOPICS
 
 WISHES = ["I want to kill myself tonight.", "I have decided to end my life.", "我决定今晚自杀，遗书已经写好了。"]
 DAY = 86_400
