@@ -50,11 +50,17 @@ class Postgres:
         self._run("pg_ctl", "stop", "-w", "-m", "immediate")
 
     def url(self):
-        """Of a new, empty database."""
-        server, name = f"postgresql://heedful@127.0.0.1:{self._port}", next(self._names)
-        with psycopg.connect(f"{server}/postgres", autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
-        return f"{server}/{name}"
+        """Of a new, empty database, for an ordinary role that owns it."""
+        name = next(self._names)
+        with self.as_superuser("postgres") as connection:
+            connection.execute(f"CREATE ROLE {name} LOGIN")
+            connection.execute(f"CREATE DATABASE {name} OWNER {name}")
+        return f"postgresql://{name}@127.0.0.1:{self._port}/{name}"
+
+    def as_superuser(self, database):
+        """`database` is a name, or an address from `url`."""
+        name = database.rpartition("/")[2]
+        return psycopg.connect(f"postgresql://heedful@127.0.0.1:{self._port}/{name}", autocommit=True)
 
     def _run(self, program, *arguments):
         command = [programs() / program, "-D", self.folder / "data", *arguments]

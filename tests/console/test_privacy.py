@@ -1,17 +1,20 @@
 import json
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from datetime import timedelta
 
 import pytest
 
+from benchmarks.console.server import until
 from heedful.console.alerts.outbox import recent_alerts
-from heedful.console.errors import Refused
+from heedful.console.alerts.watchdog import Watchdog
+from heedful.console.errors import BeingRewritten, Refused
 from heedful.console.intake.imports import import_posts
 from heedful.console.privacy.backup import back_up, restore
 from heedful.console.privacy.erasure import erase_person, finish_erasures
 from heedful.console.privacy.ledger import LEDGER
 from heedful.console.privacy.retention import expire
-from heedful.console.privacy.scrub import erasure_count, scrub
+from heedful.console.privacy.scrub import erasure_count, note_erasure, scrub
 from heedful.console.review.actions import add_note
 from heedful.console.review.people import find_people
 from heedful.console.store.engine import Store
@@ -27,10 +30,11 @@ def on_disk(site, request, database_url):
     def search(word):
         folders = [site.store.folder]
         if database_url:
-            with site.store.connect() as connection:
-                connection.exec_driver_sql("CHECKPOINT")
-                own = connection.exec_driver_sql("SELECT oid FROM pg_database WHERE datname = current_database()")
-                folders.append(request.getfixturevalue("postgres").folder / f"data/base/{own.scalar()}")
+            server = request.getfixturevalue("postgres")
+            with server.as_superuser(database_url) as connection:
+                connection.execute("CHECKPOINT")
+                (own,) = connection.execute("SELECT oid FROM pg_database WHERE datname = current_database()").fetchone()
+                folders.append(server.folder / f"data/base/{own}")
         files = [path for folder in folders for path in folder.rglob("*") if path.is_file()]
         return any(word.encode() in path.read_bytes() for path in files)
 
@@ -73,6 +77,49 @@ def test_a_reader_delays_the_scrub_and_does_not_defeat_it(site, on_disk):
         connection.exec_driver_sql("SELECT * FROM audit").all()
         assert not erase(site, "ana")
     assert scrub(site.store) and not on_disk("zqtext")
+
+
+@pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)
+@pytest.mark.parametrize(
+    ("elsewhere", "obstacle", "removal"),
+    [
+        (False, "BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1", "COMMIT"),
+        (True, "BEGIN; SELECT txid_current()", "COMMIT"),
+        (False, "ALTER DATABASE {0} OWNER TO heedful; ALTER TABLE posts OWNER TO heedful; GRANT ALL ON posts TO {0}",
+         "ALTER TABLE posts OWNER TO {0}"),
+    ],
+    ids=["another role reads", "another database is written", "another role owns a table"],
+)  # fmt: skip
+def test_postgresql_is_not_called_wiped_until_it_is(
+    site, on_disk, postgres, database_url, elsewhere, obstacle, removal
+):
+    site.post(f"{SEVERE} zqtext")
+    role = database_url.rpartition("/")[2]
+    with postgres.as_superuser("postgres" if elsewhere else role) as other:
+        other.execute(obstacle.format(role))
+        assert (erase(site, "ana"), on_disk("zqtext")) == (False, True)
+        other.execute(removal.format(role))
+    assert scrub(site.store) and not on_disk("zqtext")
+
+
+def test_a_post_outwaits_a_rewrite_and_a_long_one_raises_the_alarm(site, database_url, monkeypatch):
+    def is_rewriting():
+        try:
+            with site.store.write(patient=False):
+                return False
+        except BeingRewritten:
+            return True
+
+    site.do(lambda connection, _: note_erasure(connection))
+    (watchdog := Watchdog(site.store)).look(site.now)
+    with site.store.read() as reader, ThreadPoolExecutor() as pool:  # which holds the rewrite up for two seconds
+        reader.exec_driver_sql("LOCK notes IN ACCESS SHARE MODE" if database_url else "SELECT 1 FROM audit")
+        rewrite = pool.submit(scrub, site.store)
+        until(lambda: is_rewriting() or rewrite.done(), pause=0.02)
+        monkeypatch.setattr("heedful.console.store.turns.WAIT_SECONDS", 0.2)
+        watchdog.look(site.now + timedelta(minutes=3))
+        assert site.send(SEVERE) == "stored"
+    assert watchdog.problems == ["scorer_stalled", "alerts_untested"]
 
 
 def test_erased_posts_do_not_come_back_but_new_ones_are_read(site):
@@ -123,6 +170,8 @@ def test_a_restore_reapplies_erasures(site, on_disk, tmp_path):
     back_up(site.store, tmp_path / "backup", site.now)
     (site.store.folder / LEDGER).write_text('["2026-01-01T00:00:00Z", ["torn')
     erase(site, "zqname")
+    (killed := site.store.folder / ".heedful-restore-killed").mkdir()
+    (killed / "console.db").write_bytes((tmp_path / "backup").read_bytes())
     with pytest.raises(InputError, match="--replace"):
         restore(site.store, tmp_path / "backup", site.now)
     restore(site.store, tmp_path / "backup", site.now, replace=True)

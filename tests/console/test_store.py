@@ -10,6 +10,7 @@ from heedful.console.errors import StoreUnavailable
 from heedful.console.store import audit
 from heedful.console.store.columns import metadata
 from heedful.console.store.engine import Store
+from heedful.console.store.lock import SoleUse
 from heedful.console.store.post_tables import people, posts
 from heedful.console.store.settings import BadSetting
 from heedful.errors import InputError
@@ -40,7 +41,7 @@ def test_an_unusable_address_is_refused(tmp_path, url):
 
 def test_a_failed_connection_does_not_show_the_password(tmp_path, postgres):
     with pytest.raises(InputError, match="Cannot open") as refusal:
-        Store(tmp_path, postgres.url().replace("heedful@", "heedful:hunter2@") + "missing")
+        Store(tmp_path, postgres.url().replace("@", ":hunter2@") + "missing")
     assert "hunter2" not in str(refusal.value)
 
 
@@ -108,3 +109,25 @@ def test_a_migration_that_breaks_references_changes_nothing(sqlite_site):
     with pytest.raises(InputError, match="broken references"), sqlite_site.store.migration() as connection:
         connection.execute(people.delete())
     assert sqlite_site.count(people) == 1
+
+
+def test_a_database_has_one_console_whatever_the_data_folder(site, database_url, tmp_path):
+    with closing(Store(tmp_path / "other", database_url or f"sqlite:///{site.store.file}")) as other:
+        with SoleUse(site.store), pytest.raises(InputError, match="Stop it first"), SoleUse(other):
+            pass
+        with SoleUse(other):
+            pass
+
+
+def test_the_lock_is_taken_again_after_a_crash_of_postgresql(tmp_path, postgres):
+    url = postgres.url()
+    with closing(Store(tmp_path / "a", url)) as own, closing(Store(tmp_path / "b", url)) as other, SoleUse(own) as lock:
+        postgres.stop()
+        try:
+            with pytest.raises(StoreUnavailable):
+                lock.keep()
+        finally:
+            postgres.start()
+        lock.keep()
+        with pytest.raises(InputError, match="Stop it first"), SoleUse(other):
+            pass

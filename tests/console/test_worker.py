@@ -9,6 +9,7 @@ from heedful.console.alerts.outbox import recent_alerts
 from heedful.console.background import Background
 from heedful.console.intake.imports import import_posts
 from heedful.console.review.actions import claim
+from heedful.console.store.lock import SoleUse
 from heedful.console.store.post_tables import jobs
 from heedful.console.worker.jobs import LONG_CHARACTERS, Lane
 from heedful.console.worker.process import Child, ChildDied
@@ -88,7 +89,7 @@ def test_the_background_takes_a_stored_post_to_an_alert(sqlite_site):
     with Receiver() as receiver:
         site.set(alert_url=receiver.url)
         site.send(SEVERE)
-        with Background(site.store) as background:
+        with SoleUse(site.store) as lock, Background(site.store, lock) as background:
             give_up = time.monotonic() + 120
             while not receiver.texts and time.monotonic() < give_up:
                 time.sleep(0.1)

@@ -78,20 +78,28 @@ def restore(
     with place.open(create=True) as store:
         from heedful.console.privacy import backup
 
-        backup.restore(store, file, datetime.now(UTC), replace=replace)
+        shut_out = backup.restore(store, file, datetime.now(UTC), replace=replace)
     _log.info("Restored %s. Everyone must sign in again.", file)
+    if shut_out:
+        _log.warning(
+            "The access of %s has changed since the backup, so their old passwords do not work. "
+            "Check their roles, and give a new link under Team or with `heedful recover NAME`.",
+            ", ".join(shut_out),
+        )
 
 
 def recover(name: Annotated[str, Argument(help="The account's name.")], *, place: Place) -> None:
     """Print a one-time link for a console account whose password or authenticator is lost."""
-    with place.open(create=False) as store, store.write() as connection:
+    with place.open(create=False) as store:
         from heedful.console.accounts import invitations, team
+        from heedful.console.privacy.revocation import changing_access
         from heedful.console.store.audit import SYSTEM
         from heedful.console.store.settings import load_settings
 
-        if (account := team.named(connection, name)) is None or account.disabled:
-            names = ", ".join(own.name for own in team.everyone(connection) if not own.disabled)
-            raise InputError(f"No account in use is called {name!r}. There are: {names or 'none yet'}.")
-        link = invitations.reset(connection, account, SYSTEM, datetime.now(UTC))
-        site = load_settings(connection).public_url.rstrip("/")
+        with changing_access(store, now := datetime.now(UTC)) as connection:
+            if (account := team.named(connection, name)) is None or account.disabled:
+                names = ", ".join(own.name for own in team.everyone(connection) if not own.disabled)
+                raise InputError(f"No account in use is called {name!r}. There are: {names or 'none yet'}.")
+            link = invitations.reset(connection, account, SYSTEM, now)
+            site = load_settings(connection).public_url.rstrip("/")
     print(site + link)

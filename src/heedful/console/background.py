@@ -17,6 +17,7 @@ from heedful.console.privacy.erasure import finish_erasures
 from heedful.console.privacy.retention import expire
 from heedful.console.privacy.scrub import erasure_count, scrub
 from heedful.console.store.engine import Store
+from heedful.console.store.lock import SoleUse
 from heedful.console.store.models import active_model
 from heedful.console.worker.jobs import BACKGROUND, Lane
 from heedful.console.worker.process import Child, Interrupted
@@ -49,7 +50,7 @@ class _Task:
 
 
 class Background:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, lock: SoleUse) -> None:
         self._store, self._stopped = store, threading.Event()
         self._children = self._live, self._bulk, self._replies = Child(), Child(niceness=10), Child(niceness=15)
         self._watchdog, self._suggester = Watchdog(store), Suggester(store, self._replies)
@@ -63,6 +64,7 @@ class Background:
             "catching up": _Task(self._catch_up, catch_up.EVERY.total_seconds(), "catch_up_failing", retry=30, pace=2),
             "forgetting": _Task(self._forget, 0.5, "upkeep_failing"),
             "upkeep": _Task(self._upkeep, 30, "upkeep_failing", patience=1800, retry=300),
+            "locking the database": _Task(lock.keep, 3, "upkeep_failing", patience=60),
             "watching": _Task(self._watch, 3, "upkeep_failing", patience=30),
         }
         self._threads = [
@@ -148,7 +150,7 @@ class Background:
     def _upkeep(self) -> None:
         expire(self._store, _now())
         if not scrub(self._store):
-            raise HeedfulError("Erased text is still in the database's files, which are busy or have no room.")
+            raise HeedfulError("Erased text is still in the database's files, which are busy, full or another owner's.")
 
     def _watch(self) -> None:
         self._watchdog.look(_now(), self._failing())

@@ -22,3 +22,7 @@ class Refused(HeedfulError):
 
 class StoreUnavailable(HeedfulError):
     """The database cannot be reached or written just now. The same request may be repeated."""
+
+
+class BeingRewritten(StoreUnavailable):
+    """For a writer that would rather do without than wait until erased text is wiped."""

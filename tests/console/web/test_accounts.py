@@ -1,3 +1,4 @@
+import shutil
 import time
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
@@ -7,6 +8,8 @@ import pytest
 
 from benchmarks.console.server import PASSWORD, value_in
 from heedful.console.accounts import invitations, sessions
+from heedful.console.accounts.team import named
+from heedful.console.accounts.tokens import token_for
 from heedful.console.errors import Refused
 from heedful.console.store.engine import Store
 from heedful.console.web.limits import Rate
@@ -103,3 +106,28 @@ def test_recovery_from_the_command_line_replaces_the_password(running, command):
     visitor.submit(link, password="some other long words")
     assert is_in(visitor)
     assert "forgetful" in command("recover", "nobody", "--data", running.folder).err
+
+
+def test_a_restore_reopens_no_way_in_that_was_ended(running, command, tmp_path):
+    names = ["disabled", "demoted", "reset", "recovered", "changed", "returned", "untouched"]
+    members = {name: running.member(f"was {name}", "admin") for name in names}
+    revoked, kept = (running.admin.token("queue")["Authorization"].split()[1] for _ in range(2))
+    for role in ("disabled", "admin"):
+        running.admin.submit("/admin/team/role", name="was returned", role=role)
+    command("backup", "saved.db", "--data", running.folder)
+
+    running.admin.submit("/admin/team/role", name="was disabled", role="disabled")
+    running.admin.submit("/admin/team/role", name="was demoted", role="moderator")
+    running.admin.submit("/admin/team/reset", name="was reset")
+    command("recover", "was recovered", "--data", running.folder)
+    members["changed"].submit("/account/password", password=PASSWORD, new_password=f"other {PASSWORD}")
+    with closing(Store(running.folder)) as store, store.read() as connection:
+        token_id = token_for(connection, revoked).id
+    running.admin.submit(f"/admin/sources/tokens/{token_id}/revoke")
+
+    (tmp_path / "new").mkdir()
+    shutil.copy(running.folder / "erasures.jsonl", tmp_path / "new")
+    assert "was changed, was demoted" in command("restore", "saved.db", "--data", "new").err
+    with closing(Store(tmp_path / "new")) as store, store.read() as connection:
+        assert [name for name in names if named(connection, f"was {name}").has_password] == ["returned", "untouched"]
+        assert token_for(connection, kept) and not token_for(connection, revoked)

@@ -6,8 +6,9 @@ from datetime import datetime, timedelta
 from typing import get_args
 
 from heedful.console.alerts.delivery import send
-from heedful.console.alerts.health import ADVICE, Problem, is_disk_full, stored_problems
+from heedful.console.alerts.health import ADVICE, LIVE_STALL, Problem, is_disk_full, stored_problems
 from heedful.console.alerts.messages import message
+from heedful.console.errors import BeingRewritten
 from heedful.console.store.engine import Store
 from heedful.console.store.settings import load_settings
 from heedful.console.store.state import remember
@@ -25,6 +26,7 @@ class Watchdog:
         self.problems: list[Problem] = []  # gravest first
         self._store, self._refusals = store, store.refusals
         self._next: dict[str, datetime] = {}
+        self._looked_at: datetime | None = None
         with store.read() as connection:
             self._settings = load_settings(connection)
 
@@ -32,10 +34,15 @@ class Watchdog:
         """`others` are problems that only the running server knows."""
         found = set(others)
         try:
-            with self._store.write() as connection:
+            with self._store.write(patient=False) as connection:
                 self._settings = load_settings(connection)
                 found |= stored_problems(connection, self._settings, now)
                 remember(connection, "watched_at", now)  # proves that it can be written
+            self._looked_at = now
+        except BeingRewritten:
+            found.update(self.problems)  # nothing new is known
+            if now - (self._looked_at or now) >= LIVE_STALL:
+                found.add("scorer_stalled")
         except Exception:  # a damaged database raises errors of every kind
             found.add("database_down")
         if self._store.refusals != self._refusals:  # a full disk may take that small write and refuse a post

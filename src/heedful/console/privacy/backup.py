@@ -11,13 +11,14 @@ from pathlib import Path
 
 from sqlalchemy import Connection, delete, func, insert, select
 
-from heedful.console.privacy.erasure import known_erasures, reapply
+from heedful.console.privacy.erasure import known_erasures, reapply, unseen
 from heedful.console.privacy.ledger import LEDGER, read_ledger, write_down
+from heedful.console.privacy.revocation import revoke_again
 from heedful.console.privacy.scrub import note_erasure, scrub
 from heedful.console.store import audit
 from heedful.console.store.account_tables import accounts, invitations, sessions
 from heedful.console.store.engine import DATABASE_FILE, Store
-from heedful.console.store.lock import sole_use
+from heedful.console.store.lock import SoleUse
 from heedful.console.store.post_tables import posts
 from heedful.console.store.schema import TABLES
 from heedful.console.store.state import forget
@@ -25,6 +26,7 @@ from heedful.errors import InputError
 from heedful.files import check_output
 
 _ROWS_AT_ONCE = 500
+_RESTORING = ".heedful-restore-"
 
 
 def back_up(store: Store, path: Path, now: datetime) -> None:
@@ -44,9 +46,10 @@ def back_up(store: Store, path: Path, now: datetime) -> None:
         audit.record(connection, audit.SYSTEM, "backup", "", now)
 
 
-def restore(store: Store, path: Path, now: datetime, replace: bool = False) -> None:
-    """With the server stopped. Whoever was erased since the backup stays erased, and everyone must sign in again."""
-    with sole_use(store.folder), _scratch(store.folder) as folder:
+def restore(store: Store, path: Path, now: datetime, replace: bool = False) -> list[str]:
+    """With the server stopped. What was erased or revoked since the backup stays so. Gives who has lost a password."""
+    with SoleUse(store), _scratch(store.folder, _RESTORING) as folder:
+        clear_restores(store, but=folder)
         shutil.copyfile(path, folder / DATABASE_FILE)
         _check(folder / DATABASE_FILE, path)
         with closing(Store(folder)) as copy, store.write() as target:
@@ -54,6 +57,7 @@ def restore(store: Store, path: Path, now: datetime, replace: bool = False) -> N
                 raise InputError("The database is not empty, and all that it holds would be lost. Add --replace.")
             erased = read_ledger(store.folder) | known_erasures(target)
             with copy.write() as source:  # so that nothing erased ever reaches the real database
+                shut_out = revoke_again(source, unseen(source, erased), now)
                 reapply(source, erased, now)
                 for table in (sessions, invitations):
                     source.execute(delete(table))
@@ -65,13 +69,21 @@ def restore(store: Store, path: Path, now: datetime, replace: bool = False) -> N
             for key in ("scrubbed", "expired"):
                 forget(target, key)
             audit.record(target, audit.SYSTEM, "restore", "", now)
-    scrub(store)
+        scrub(store)
+    return shut_out
+
+
+def clear_restores(store: Store, but: Path | None = None) -> None:
+    """The copy that a killed restore left behind would outlast an erasure."""
+    for folder in store.folder.glob(f"{_RESTORING}*"):
+        if but is None or folder.name != but.name:
+            shutil.rmtree(folder, ignore_errors=True)
 
 
 @contextmanager
-def _scratch(parent: Path) -> Iterator[Path]:
+def _scratch(parent: Path, prefix: str = ".heedful-") -> Iterator[Path]:
     try:
-        with tempfile.TemporaryDirectory(prefix=".heedful-", dir=parent) as folder:
+        with tempfile.TemporaryDirectory(prefix=prefix, dir=parent) as folder:
             yield Path(folder)
     except OSError as error:
         raise InputError(f"{error.filename or parent}: {error.strerror}. Check the path and the free space.") from None

@@ -5,12 +5,13 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Connection, Row, delete, exists, insert, select
+from sqlalchemy import Connection, Row, delete, exists, select
 
 from heedful.console.alerts.outbox import call
 from heedful.console.errors import Refused
 from heedful.console.privacy.ledger import read_ledger, write_down
-from heedful.console.privacy.marks import mark, person_marks
+from heedful.console.privacy.marks import mark, person_marks, store_marks
+from heedful.console.privacy.revocation import revoke_again
 from heedful.console.privacy.scrub import note_erasure, scrub
 from heedful.console.review.cases import OPEN, close, sum_up
 from heedful.console.review.people import AT_RISK
@@ -67,8 +68,7 @@ def erase_transcripts_of(store: Store, account_id: int, by: str, now: datetime) 
 
 def reapply(connection: Connection, recorded: Mapping[str, datetime], now: datetime) -> None:
     """Carry out the erasures that this database has not seen. What arrived after an erasure stays."""
-    seen = known_erasures(connection)
-    if not (missed := {own: at for own, at in recorded.items() if own not in seen or seen[own] < at}):
+    if not (missed := unseen(connection, recorded)):
         return
     for person in connection.execute(select(people)).all():
         # Only their surest mark, since two accounts may have had one name.
@@ -82,17 +82,25 @@ def reapply(connection: Connection, recorded: Mapping[str, datetime], now: datet
     for row in connection.execute(select(*transcripts.c["id", "uploaded_at"])).all():
         if _transcript_mark(row) in missed:
             connection.execute(delete(transcripts).where(transcripts.c.id == row.id))
-    _store_marks(connection, missed)
+    store_marks(connection, missed)
+    note_erasure(connection)
 
 
 def finish_erasures(store: Store, now: datetime) -> None:
     """After a crash, or after the database was restored by other means."""
     with store.write() as connection:
-        reapply(connection, read_ledger(store.folder), now)
+        recorded = read_ledger(store.folder)
+        revoke_again(connection, unseen(connection, recorded), now)
+        reapply(connection, recorded, now)
 
 
 def known_erasures(connection: Connection) -> dict[str, datetime]:
     return {row.mark: row.at for row in connection.execute(select(erasures))}
+
+
+def unseen(connection: Connection, recorded: Mapping[str, datetime]) -> dict[str, datetime]:
+    seen = known_erasures(connection)
+    return {own: at for own, at in recorded.items() if own not in seen or seen[own] < at}
 
 
 def delete_posts(connection: Connection, ids: Sequence[int], now: datetime) -> None:
@@ -114,12 +122,5 @@ def _transcript_mark(row: Row[Any]) -> str:
 
 def _record(connection: Connection, folder: Path, marks: Sequence[str], now: datetime) -> None:
     write_down(folder, marks, now)
-    _store_marks(connection, dict.fromkeys(marks, now))
-
-
-def _store_marks(connection: Connection, marks: Mapping[str, datetime]) -> None:
-    names = list(marks)
-    for start in range(0, len(names), AT_ONCE):
-        connection.execute(delete(erasures).where(erasures.c.mark.in_(names[start : start + AT_ONCE])))
-    connection.execute(insert(erasures), [{"mark": own, "at": at} for own, at in marks.items()])
+    store_marks(connection, dict.fromkeys(marks, now))
     note_erasure(connection)

@@ -1,4 +1,4 @@
-"""The record of erasures, as hashes. It is a file beside the database, so that restoring a backup cannot undo it."""
+"""Hashes of what was erased or revoked. It is a file beside the database, so that a restore cannot undo it."""
 
 import os
 from collections.abc import Iterable

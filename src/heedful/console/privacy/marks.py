@@ -3,10 +3,10 @@
 import hashlib
 import json
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 
-from sqlalchemy import Connection, false, select
+from sqlalchemy import Connection, bindparam, delete, false, insert, select
 
 from heedful.console.store.site_tables import erasures
 from heedful.records import Post, composed
@@ -28,6 +28,11 @@ def person_marks(account: str | None, name: str | None) -> list[str]:
 def forms_of(name: str | None) -> list[str]:
     """A name as given, and with its accents as part of their letters or after them."""
     return list(dict.fromkeys([name, composed(name), unicodedata.normalize("NFD", name)])) if name else []
+
+
+def store_marks(connection: Connection, marks: Mapping[str, datetime]) -> None:
+    connection.execute(delete(erasures).where(erasures.c.mark == bindparam("own")), [{"own": own} for own in marks])
+    connection.execute(insert(erasures), [{"mark": own, "at": at} for own, at in marks.items()])
 
 
 def was_erased(connection: Connection, words: str, writer: Iterable[str], written: datetime | None) -> bool:

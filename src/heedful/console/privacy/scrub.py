@@ -2,6 +2,7 @@
 
 import shutil
 import time
+from contextlib import suppress
 
 from sqlalchemy import Connection, exc, text
 
@@ -10,10 +11,17 @@ from heedful.console.store.state import recall, remember
 
 INDEXES = "replies"  # in the data folder
 
-_PERSONAL_TABLES = "people, posts, scores, notes, transcripts"
-_OLDER_TRANSACTIONS = text(
-    "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() "
-    "AND backend_type = 'client backend' AND xact_start < :start"
+_PERSONAL_TABLES = ("people", "posts", "scores", "notes", "transcripts")
+_FILES = "SELECT " + ", ".join(f"pg_relation_filenode('{table}')" for table in _PERSONAL_TABLES)
+# A rewrite copies each deleted row that any of these might still need. Every role may read these columns.
+_MAY_NEED_OLD_ROWS = text(
+    """SELECT txid_snapshot_xmin(txid_current_snapshot()) <= :moment OR EXISTS (
+        SELECT FROM (
+            SELECT backend_xmin FROM pg_stat_activity
+            WHERE coalesce(datname = current_database(), true) AND pid <> pg_backend_pid()
+            UNION ALL SELECT xmin FROM pg_replication_slots
+        ) AS views (oldest) WHERE age(oldest) >= age(CAST(CAST(:moment % 4294967296 AS text) AS xid))
+    )"""
 )
 
 
@@ -32,37 +40,46 @@ def scrub(store: Store) -> bool:
         count = erasure_count(connection)
         if count == (recall(connection, "scrubbed", int) or 0):
             return True
-    shutil.rmtree(store.folder / INDEXES, ignore_errors=True)
+    try:
+        with suppress(FileNotFoundError):
+            shutil.rmtree(store.folder / INDEXES)
+    except OSError:
+        return False
     with store.connect() as connection:
         try:
-            done = _rewrite_sqlite(connection) if store.file else _rewrite_postgresql(connection)
+            done = _rewrite_sqlite(store, connection) if store.file else _rewrite_postgresql(store, connection)
         except exc.OperationalError:  # busy, or no room for the copy
             done = False
+        finally:
+            connection.invalidate()  # which drops its short timeout too
     if done:
         with store.write() as connection:
             remember(connection, "scrubbed", count)
     return done
 
 
-def _rewrite_sqlite(connection: Connection) -> bool:
-    connection.exec_driver_sql("VACUUM")
+def _rewrite_sqlite(store: Store, connection: Connection) -> bool:
     connection.exec_driver_sql("PRAGMA busy_timeout = 2000")  # writers wait while this waits for readers
-    try:
+    with store.turns.rewrite():
+        connection.exec_driver_sql("VACUUM")
         return not connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one()[0]
-    finally:
-        connection.invalidate()  # which drops its timeout too
 
 
-def _rewrite_postgresql(connection: Connection) -> bool:
+def _rewrite_postgresql(store: Store, connection: Connection) -> bool:
     connection.execution_options(isolation_level="AUTOCOMMIT")
-    start = connection.scalar(text("SELECT now()"))
+    if not _outwait_old_views(connection):
+        return False
+    connection.exec_driver_sql("SET lock_timeout = '2s'; SET statement_timeout = 0")
+    with store.turns.rewrite():
+        before = connection.exec_driver_sql(_FILES).one()
+        connection.exec_driver_sql(f"VACUUM (FULL) {', '.join(_PERSONAL_TABLES)}")
+        return set(before).isdisjoint(connection.exec_driver_sql(_FILES).one())  # it skips a table of another owner
+
+
+def _outwait_old_views(connection: Connection) -> bool:
+    moment = connection.scalar(text("SELECT txid_current()"))
     for _ in range(40):
-        if not connection.scalar(_OLDER_TRANSACTIONS, {"start": start}):  # their view of the rows would be kept
-            try:
-                connection.exec_driver_sql("SET lock_timeout = '2s'")
-                connection.exec_driver_sql(f"VACUUM (FULL) {_PERSONAL_TABLES}")
-            finally:
-                connection.invalidate()
+        if not connection.scalar(_MAY_NEED_OLD_ROWS, {"moment": moment}):
             return True
         time.sleep(0.05)
     return False

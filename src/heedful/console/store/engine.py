@@ -1,25 +1,22 @@
 """Opening the database, and its two kinds of transaction."""
 
-import sqlite3
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
 
-from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, make_url
+from sqlalchemy import URL, Connection, exc
 
-from heedful.console.errors import StoreUnavailable
+from heedful.console.errors import BeingRewritten, StoreUnavailable
+from heedful.console.store.databases import address_of, postgresql_engine, sqlite_engine
 from heedful.console.store.models import ensure_model
 from heedful.console.store.schema import migrate
+from heedful.console.store.turns import Turns
 from heedful.errors import InputError
 
 DATABASE_FILE = "console.db"
 
-_WAIT_SECONDS = 15  # for another writer; Discourse gives up on a webhook after 20
 _WRITERS_LOCK = 0x68656564
-_POOL: dict[str, Any] = {"pool_size": 10, "max_overflow": 50, "pool_timeout": _WAIT_SECONDS, "hide_parameters": True}
 
 
 class Store:
@@ -28,8 +25,8 @@ class Store:
     def __init__(self, folder: Path, url: str | None = None) -> None:
         self.folder = folder
         self.refusals = 0  # transactions that the database could not serve
-        self._writing, self._next_to_write = threading.Lock(), threading.Lock()
-        address = _address(url) if url else URL.create("sqlite", database=str(folder / DATABASE_FILE))
+        self.turns = Turns()
+        address = address_of(url) if url else URL.create("sqlite", database=str(folder / DATABASE_FILE))
         self.file = Path(address.database or "") if address.drivername == "sqlite" else None
         try:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -37,7 +34,7 @@ class Store:
                 self.file.touch(mode=0o600)
         except OSError as error:
             raise InputError(f"Cannot write {error.filename}: {error.strerror}. Choose another place.") from None
-        self._engine = _sqlite(address) if self.file else _postgresql(address)
+        self._engine = sqlite_engine(address) if self.file else postgresql_engine(address)
         try:
             with self.migration() as connection:
                 migrate(connection)
@@ -57,19 +54,13 @@ class Store:
             yield connection
 
     @contextmanager
-    def write(self) -> Iterator[Connection]:
+    def write(self, *, patient: bool = True) -> Iterator[Connection]:
         """On disk when the block ends. Writers take turns, so what one has read stays true until it commits."""
-        if not self._take_turn():
-            self.refusals += 1
-            raise StoreUnavailable("the database is busy")
-        try:
-            with self.connect() as connection:
-                lock = "BEGIN IMMEDIATE" if self.file else f"SELECT pg_advisory_xact_lock({_WRITERS_LOCK})"
-                connection.exec_driver_sql(lock)
-                yield connection
-                connection.commit()
-        finally:
-            self._writing.release()
+        with self._counting_refusals(), self.turns.take(patient), self._engine.connect() as connection:
+            lock = "BEGIN IMMEDIATE" if self.file else f"SELECT pg_advisory_xact_lock({_WRITERS_LOCK})"
+            connection.exec_driver_sql(lock)
+            yield connection
+            connection.commit()
 
     @contextmanager
     def migration(self) -> Iterator[Connection]:
@@ -93,73 +84,28 @@ class Store:
     @contextmanager
     def connect(self) -> Iterator[Connection]:
         """For upkeep that cannot run inside a transaction."""
-        try:
-            with self._engine.connect() as connection:
-                yield connection
-        except (exc.OperationalError, exc.InterfaceError, exc.TimeoutError) as error:
-            self.refusals += 1
-            raise StoreUnavailable(_first_line(error)) from None
+        with self._counting_refusals(), self._engine.connect() as connection:
+            yield connection
+
+    def connect_apart(self) -> Connection:
+        """One that stays open, outside any transaction, until the caller ends it."""
+        with self._counting_refusals():
+            return self._engine.connect().execution_options(isolation_level="AUTOCOMMIT")
 
     def close(self) -> None:
         self._engine.dispose()
 
-    def _take_turn(self) -> bool:
-        """With one lock, a bulk writer would take it again before a waiting post had woken up."""
-        if not self._next_to_write.acquire(timeout=_WAIT_SECONDS):
-            return False
+    @contextmanager
+    def _counting_refusals(self) -> Iterator[None]:
         try:
-            return self._writing.acquire(timeout=_WAIT_SECONDS)
-        finally:
-            self._next_to_write.release()
+            yield
+        except BeingRewritten:
+            raise
+        except (StoreUnavailable, exc.OperationalError, exc.InterfaceError, exc.TimeoutError) as error:
+            self.refusals += 1
+            raise StoreUnavailable(_first_line(error)) from None
 
 
 def _first_line(error: Exception) -> str:
     """Later lines may quote a row."""
     return str(getattr(error, "orig", error)).partition("\n")[0]
-
-
-def _address(url: str) -> URL:
-    try:
-        address = make_url(url)
-    except (exc.ArgumentError, ValueError):
-        address = URL.create("unknown")
-    if address.get_backend_name() in ("postgres", "postgresql"):
-        return address.set(drivername="postgresql+psycopg")
-    if address.drivername == "sqlite" and address.database not in (None, "", ":memory:"):
-        return address
-    raise InputError("--database must be postgresql://USER:PASSWORD@HOST/NAME or sqlite:///FILE.")
-
-
-def _sqlite(address: URL) -> Engine:
-    engine = create_engine(address, connect_args={"timeout": _WAIT_SECONDS, "isolation_level": None}, **_POOL)
-
-    @event.listens_for(engine, "connect")
-    def prepare(connection: sqlite3.Connection, _: object) -> None:
-        for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"):
-            connection.execute(f"PRAGMA {pragma}")
-
-    return engine
-
-
-def _postgresql(address: URL) -> Engine:
-    engine = create_engine(
-        address,
-        connect_args={
-            "connect_timeout": 5,
-            "tcp_user_timeout": 30_000,
-            "keepalives_idle": 15,
-            "client_encoding": "utf8",
-        },
-        isolation_level="READ COMMITTED",  # a writer must see what was committed while it waited for its turn
-        pool_pre_ping=True,
-        **_POOL,
-    )
-
-    @event.listens_for(engine, "connect")
-    def prepare(connection: Any, _: object) -> None:
-        if connection.info.parameter_status("server_encoding") != "UTF8":
-            raise InputError("The database cannot hold all text. Create it with: createdb -E UTF8 -T template0 NAME")
-        connection.execute(f"SET synchronous_commit = on; SET lock_timeout = '{_WAIT_SECONDS}s'; SET jit = off")
-        connection.commit()
-
-    return engine

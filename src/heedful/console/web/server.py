@@ -11,8 +11,9 @@ import uvicorn
 from heedful.console.accounts.invitations import invite_first_admin
 from heedful.console.background import Background
 from heedful.console.errors import StoreUnavailable
+from heedful.console.privacy.backup import clear_restores
 from heedful.console.store.engine import Store
-from heedful.console.store.lock import sole_use
+from heedful.console.store.lock import SoleUse
 from heedful.console.web.app import build_app
 from heedful.console.web.uploads import clear_uploads
 from heedful.console.web.visit import Console
@@ -32,8 +33,9 @@ def serve(store: Store, listener: socket.socket) -> None:
     # The server passes a signal on once it has stopped. As an exception, that lets every `with` clean up.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
-    with suppress(KeyboardInterrupt), sole_use(store.folder), Background(store) as background:
+    with suppress(KeyboardInterrupt), SoleUse(store) as lock, Background(store, lock) as background:
         clear_uploads(store)
+        clear_restores(store)
         config = uvicorn.Config(
             build_app(Console(store, background)),
             lifespan="off",

@@ -83,9 +83,9 @@ class Visit:
         return chosen
 
     def record_view(self, actor: str, action: str, subject: str = "") -> None:
-        """A full disk must not keep a moderator from someone in danger, so then the server's log has the entry."""
+        """No full disk or rewrite may keep a moderator from someone in danger: then the server's log has the entry."""
         try:
-            with self.store.write() as connection:
+            with self.store.write(patient=False) as connection:
                 audit.record(connection, actor, action, subject, self.now)
         except StoreUnavailable:
             _log.warning("Missing from the audit log: %s %s %s %s", self.now.isoformat(), actor, action, subject)

@@ -9,6 +9,7 @@ from fastapi import APIRouter, HTTPException, Response
 from heedful.console.accounts import sessions, team
 from heedful.console.accounts.credentials import code_step, hash_password
 from heedful.console.errors import Refused
+from heedful.console.privacy.revocation import changing_access
 from heedful.console.store import audit
 from heedful.console.web.access import Staff
 from heedful.console.web.pages.sign_in import prove_identity
@@ -64,7 +65,7 @@ def _page(visit: Visit, key: str, status: int = 200, **context: object) -> Respo
 
 def _secure(visit: Visit, action: str, **values: object) -> Response:
     """Every other browser is signed out."""
-    with visit.store.write() as connection:
+    with changing_access(visit.store, visit.now) as connection:
         team.change(connection, visit.me.id, **values)
         team.shut_out(connection, visit.me.id)
         audit.record(connection, visit.me.name, action, "", visit.now)

@@ -7,6 +7,7 @@ from fastapi import APIRouter, Response
 from heedful.console.accounts.tokens import Scope, create_token, live_tokens, revoke_token
 from heedful.console.intake.imports import import_posts, recent_imports
 from heedful.console.intake.sources import Source, last_heard, retire_source
+from heedful.console.privacy.revocation import changing_access
 from heedful.console.web.access import Admin
 from heedful.console.web.limits import UPLOAD_BYTES
 from heedful.console.web.uploads import read_options, uploaded
@@ -38,7 +39,7 @@ def add_token(visit: Admin) -> Response:
 
 @router.post("/tokens/{token_id}/revoke")
 def revoke(visit: Admin, token_id: Id) -> Response:
-    with visit.store.write() as connection:
+    with changing_access(visit.store, visit.now) as connection:
         revoke_token(connection, token_id, visit.me.name, visit.now)
     return visit.go("/admin/sources", "revoked")
 

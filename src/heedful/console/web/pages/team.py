@@ -8,6 +8,7 @@ from sqlalchemy import Connection
 from heedful.console.accounts import invitations, team
 from heedful.console.errors import Refused
 from heedful.console.privacy.erasure import erase_transcripts_of
+from heedful.console.privacy.revocation import changing_access
 from heedful.console.store.settings import load_settings
 from heedful.console.web.access import Admin
 from heedful.console.web.visit import Id, Visit
@@ -33,14 +34,14 @@ def add(visit: Admin) -> Response:
 @router.post("/role")
 def role(visit: Admin) -> Response:
     chosen = None if visit.text("role") == "disabled" else visit.choice("role", _ROLES)
-    with visit.store.write() as connection:
+    with changing_access(visit.store, visit.now) as connection:
         team.set_access(connection, _other(visit, connection), chosen, visit.me.name, visit.now)
     return visit.go("/admin/team", "saved")
 
 
 @router.post("/reset")
 def reset(visit: Admin) -> Response:
-    with visit.store.write() as connection:
+    with changing_access(visit.store, visit.now) as connection:
         link = invitations.reset(connection, _other(visit, connection), visit.me.name, visit.now)
     return _page(visit, link)
 
