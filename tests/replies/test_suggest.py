@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+from pathlib import Path
 
 import pytest
 
@@ -173,3 +174,9 @@ def test_the_output_cannot_overwrite_the_replies(command, write_posts):
     listed = write_posts([{"text": "Sleep well."}], "replies.jsonl")
     assert command("suggest", write_posts([ASKED]), "--from", listed, "-o", listed).code == 2
     assert json.loads(listed.read_text()) == {"text": "Sleep well."}
+
+
+def test_the_demo_forum_has_replies_that_fit_in_both_languages():
+    forum = Path(heedful.__file__).parent / "demo" / "forum.jsonl"
+    best = {result.id: replies(result)[:1] for result in heedful.suggest(forum, forum)}
+    assert [best[post] for post in ("p9", "p12", "p38", "p56")] == [["p71"], ["p64"], ["p62"], ["p66"]]
