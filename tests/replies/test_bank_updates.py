@@ -76,6 +76,8 @@ def test_only_new_and_edited_posts_are_encoded(out, write_posts):
         ([TEA | {"status": "pending"}], "hidden"),
         ([TEA | {"post_type": 4}], "hidden"),
         ([TEA | {"is_pm": "Yes"}], "hidden"),
+        ([TEA | {"private": True}], "hidden"),
+        ([TEA | {"archetype": "private_message"}], "hidden"),
         ([TEA, TEA | {"text": "[removed]"}], "deleted"),
         ([TEA | {"text": "[removed]", "author": "[deleted]"}], "deleted"),
         ([TEA, TEA | {"deleted": True}], "deleted"),
@@ -134,6 +136,7 @@ def test_a_thread_holds_together_without_a_reply_in_its_middle(out, write_posts,
     heedful.index(write_posts(rows), out)
     if how == "erased":
         assert heedful.erase_from_index(out, "boadicea").dropped == 1
+        assert heedful.index(write_posts(rows), out).encoded == 0
         assert b"boadicea" not in stored(out)
     if how == "dropped":
         assert heedful.index(write_posts([SLEEP, *rows[2:]]), out).dropped == 1
@@ -169,6 +172,18 @@ def test_a_misspelt_name_among_those_to_erase_is_pointed_out(out, command):
 def test_erasing_leaves_no_trace(out, command):
     heedful.index([SLEEP, SCREENS, TEA | {"author": "cyrilla"}], out)
     assert command("index", "-o", out, "--erase", "cyrilla").code == 0
+    assert b"cyrilla" not in stored(out) and b"bath" not in stored(out)
+    assert texts(out) == {SCREENS["text"]}
+
+
+@pytest.mark.parametrize("rebuild", [False, True])
+def test_no_export_brings_an_erased_author_back(out, command, tmp_path, rebuild):
+    rows = [SLEEP, SCREENS, TEA | {"author": "cyrilla"}]
+    heedful.index(rows, out, cache=tmp_path / "cache")
+    command("index", "-o", out, "--erase", "cyrilla", "--cache", "cache")
+    assert not (tmp_path / "cache").exists()
+    rows += [SCREENS | {"id": "4", "author": "cyrilla"}, TEA | {"id": "5", "author": "cyrilla", "text": "Try a bath."}]
+    assert heedful.index(rows[::-1], out, rebuild=rebuild).replies == 1
     assert b"cyrilla" not in stored(out) and b"bath" not in stored(out)
     assert texts(out) == {SCREENS["text"]}
 

@@ -18,7 +18,7 @@ def index(
     out: Annotated[Path, Option("-o", "--output", metavar="DIR", help="The index to build or update.")],
     rebuild: Annotated[bool, Option("--rebuild", help="Start from nothing, as for another --model.")] = False,
     erase: Annotated[
-        list[str] | None, Option(metavar="NAME", help="Remove this author's posts from the index. May be repeated.")
+        list[str] | None, Option(metavar="NAME", help="Remove this author from the index for good. May be repeated.")
     ] = None,
     model: Model = None,
     full: Full = False,
@@ -32,6 +32,10 @@ def index(
         result = heedful.index(posts, out, rebuild=rebuild, model=model, full=full, read=reading.options(), cache=cache)
     else:
         result = heedful.erase_from_index(out, erase or ())
+        if cache:  # it has no names by which to find their results
+            from heedful.workflows.cache.working import discard
+
+            discard(cache)
         if not result.dropped:
             _log.warning("The index holds no post by anyone of that name. Names must match exactly.")
     print(f"Encoded {result.encoded:,} and dropped {result.dropped:,}. {result.summary()}")

@@ -15,11 +15,11 @@ from heedful.records import Post
 from heedful.replies.bank.identity import Export
 from heedful.replies.results import LeftOut
 
-_HIDDEN_COLUMNS = ("hidden", "is_hidden", "hidden_at", "is_pm", "已隐藏", "是否隐藏", "已屏蔽")
-_STATUS_COLUMNS = ("status", "state", "visibility", "状态")
+_HIDDEN_COLUMNS = ("hidden", "is_hidden", "hidden_at", "is_pm", "private", "is_private", "已隐藏", "是否隐藏", "已屏蔽")
+_STATUS_COLUMNS = ("status", "state", "visibility", "archetype", "topic_archetype", "状态")
 _STATUSES: dict[str, LeftOut] = {
     **dict.fromkeys(["deleted", "removed", "trash", "已删除"], "deleted"),
-    **dict.fromkeys(["hidden", "spam", "rejected", "private", "隐藏", "已隐藏", "已屏蔽"], "hidden"),
+    **dict.fromkeys(["hidden", "spam", "rejected", "private", "private_message", "隐藏", "已隐藏", "已屏蔽"], "hidden"),
     **dict.fromkeys(["pending", "draft", "unapproved", "待审核", "草稿"], "hidden"),
 }
 _WHISPERS = ("4", "whisper")  # Discourse's post_type for a note that only staff may read

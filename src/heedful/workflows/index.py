@@ -9,8 +9,8 @@ from msgspec.structs import replace
 from heedful.errors import InputError
 from heedful.readers import ReadOptions, Source
 from heedful.records import composed
-from heedful.replies.bank.entries import Content, Entry
-from heedful.replies.bank.links import link, still_answered
+from heedful.replies.bank.erasure import erased_rows, record_erased, without
+from heedful.replies.bank.links import link
 from heedful.replies.bank.search import Bank
 from heedful.replies.bank.store import changing, is_index, open_index, save_index
 from heedful.replies.bank.updates import Update
@@ -42,6 +42,7 @@ def index(
     out, exports, models = Path(out), read_exports(posts, read), BankModels(model, full, Cache(cache))
     with changing(out):
         update = models.update(out, exports) if is_index(out) and not rebuild else Update([], exports)
+        update.leave_out(erased_rows(out, update.entries))
         size = sum(len(post.title) + len(post.text) for post, _ in update.unread)
         with working_cache(cache, out / _WORKING, size) as folder:
             models.cache = Cache(folder)
@@ -51,27 +52,18 @@ def index(
 
 
 def erase_from_index(out: Path | str, authors: str | Collection[str]) -> IndexResult:
-    """Remove all that the index holds of these people's posts. It needs no model, so an outdated index allows it."""
+    """Remove these people's posts, and keep later ones out. It needs no model, so an outdated index allows it."""
     out, names = Path(out), set(map(composed, [authors] if isinstance(authors, str) else authors))
     if not is_index(out):
         raise InputError(f"{out} is not an index. Name a folder made by `heedful index`.")
     with changing(out):
         discard(out / _WORKING)  # an interrupted update may have left vectors of their posts
         before, keys = open_index(out)
-        erased = {row for name in names for row in before.by_author.get(name, ())}
-        answered = {row for row in still_answered(before.entries, erased) if before.entries[row].is_reply}
-        entries = [
-            _place_of(entry) if row in answered else replace(entry)
-            for row, entry in enumerate(before.entries)
-            if row in answered or row not in erased
-        ]
+        record_erased(out, names)
+        erased = erased_rows(out, before.entries)
+        entries = list(map(replace, without(before.entries, erased)))
         link(entries)
         save_index(out, bank := Bank(entries), keys)
     if erased and (unknown := names - before.by_author.keys()):
         _log.warning("The index holds no post by %d of these names. Names must match exactly.", len(unknown))
     return bank.result(encoded=0, dropped=len(erased))
-
-
-def _place_of(reply: Entry) -> Entry:
-    """Only what keeps the answers to it in their thread."""
-    return replace(reply, digest=b"", author=None, time=None, url=None, content=Content("deleted"))

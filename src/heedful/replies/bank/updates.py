@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from heedful.records import Post
 from heedful.replies.bank.entries import Content, Entry
+from heedful.replies.bank.erasure import without
 from heedful.replies.bank.identity import Export, is_list_of_replies, matching_rows, missing_rows, with_parents
 from heedful.replies.bank.links import still_answered
 from heedful.replies.bank.upgrades import Outdated
@@ -41,6 +42,12 @@ class Update:
         if outdated:
             self._read_again(outdated)
         self.dropped = self._drop(self._missed - self._posts.keys())
+
+    def leave_out(self, rows: set[int]) -> None:
+        """Unread, as if they had never been given."""
+        gone = {id(self.entries[row]) for row in rows}
+        staying = ((post, [own for own in copies if id(own) not in gone]) for post, copies in self.unread)
+        self.entries, self.unread = without(self.entries, rows), [item for item in staying if item[1]]
 
     def _read_again(self, outdated: Outdated) -> None:
         """From the text that is stored, for posts that no export holds. What is left out has none, and stays out."""
