@@ -25,11 +25,14 @@ def test_a_model_keeps_its_own_labels_through_scoring(own_model, invent):
 def test_an_own_model_still_marks_and_admits_what_it_cannot_read(own_model):
     rows = [
         {"author": "friend", "text": "My best friend says she is going to kill herself and I am so scared for her."},
-        {"author": "chinese", "text": "今天真的撑不下去了。"},
+        {"author": "chinese", "text": "今天的午饭很好吃。"},
+        {"author": "wish", "text": "这几天总冒出想死的念头，没打算真的做什么。"},
+        {"author": "plan", "text": "我已经决定今晚结束自己的生命，遗书写好了。"},
     ]
     results = {result.author: result for result in heedful.triage(rows, model=own_model)}
     assert results["friend"].concern_for_other
-    assert results["chinese"].level == "unknown"
+    assert [results[name].level for name in ("chinese", "wish", "plan")] == ["unknown", "red", "crisis"]
+    assert results["plan"].urgent and results["plan"].evidence and results["plan"].unread == ("language",)
 
 
 def test_an_own_model_finds_a_disclosure_in_a_long_post(own_model, invent):
@@ -68,7 +71,7 @@ def test_labels_per_person(command, write_posts, invent, encoder):
 
 
 @pytest.mark.parametrize("labels", [("low", "high"), ("none", "low", "moderate", "severe")])
-def test_starting_from_the_bundled_model(labels, invent, tmp_path):
+def test_starting_from_the_bundled_model(labels, invent, tmp_path, caplog):
     rows = [row | {"label": labels[index % 4 * len(labels) // 4]} for index, row in enumerate(invent(32))]
     manifest = heedful.train_risk(rows, tmp_path / "m", heedful.Settings(epochs=1))
     assert manifest.labels == labels
@@ -77,7 +80,8 @@ def test_starting_from_the_bundled_model(labels, invent, tmp_path):
         for text in ("I want to die.", "我不想活了，只想去死。")
     )
     assert english.urgent
-    assert chinese.urgent if len(labels) == 4 else chinese.level == "unknown"
+    is_lost = len(labels) != 4
+    assert chinese.urgent and bool(chinese.unread) == ("has not learnt Chinese" in caplog.text) == is_lost
 
 
 def test_a_killed_run_resumes_exactly_and_spares_the_old_model(own_model, invent, encoder, tmp_path, monkeypatch):

@@ -39,4 +39,6 @@ def starts(
     }
     if not found:
         raise InputError("The starting model does not know this language. Name an encoder that does: --encoder.")
+    if languages.difference(*parts):
+        _log.warning("Examples in a language that the starting model lacks are left out. To learn it, give --encoder.")
     return found

@@ -1,6 +1,6 @@
 """Scoring posts: the writer's own words, what they quote, and what could not be read."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from heedful.progress import in_chunks
 from heedful.records import Post
@@ -31,14 +31,33 @@ class PostScorer:
         judged = self._scorer.judge(passages, self._early_exit)
         unmarked = [] if self._marker is self._scorer else list(map(own_words, each))
         marked = iter(self._marker.judge(unmarked, self._early_exit))
-        quotes = iter(self._quotes(each))
+        quotes, stand_ins = iter(self._quotes(each)), self._stand_ins(each)
         return [
             [
-                self._reading(post, own, judgement, next(marked, judgement), next(quotes))
+                self._reading(
+                    post, own, self._raised(judgement, next(stand_ins, None)), next(marked, judgement), next(quotes)
+                )
                 for post, own in zip(group, written, strict=True)
             ]
             for group, written, judgement in zip(groups, lines, judged, strict=True)
         ]
+
+    def _stand_ins(self, posts: Sequence[Sequence[Line]]) -> Iterator[Judgement]:
+        """What the marker makes of the words in a language that only it knows."""
+        lacking = self._marker.languages - self._scorer.languages
+        passages = ([line for line in own_words(own) if line.sentence.language in lacking] for own in posts)
+        return iter(self._marker.judge(list(passages)) if lacking else ())
+
+    def _raised(self, judgement: Judgement, stand_in: Judgement | None) -> Judgement:
+        """A crisis is urgent in any language that can be read. Calmer levels do not translate, and stay unknown."""
+        scale, other = self._scorer.scale, self._marker.scale
+        if stand_in is None or (found := other.level(stand_in.chances)) < other.urgent_from:
+            return judgement
+        level = len(scale.labels) - 1 if found == len(other.labels) - 1 else scale.urgent_from
+        least = max(other.urgency(stand_in.chances), *(scale.thresholds[own] for own in scale.labels[1 : level + 1]))
+        chances = judgement.chances.copy()
+        chances[:level] = chances[:level].clip(min=least)
+        return Judgement(chances, judgement.weights | stand_in.weights)
 
     def _quotes(self, posts: Sequence[Sequence[Line]]) -> list[tuple[Heat, ...]]:
         """The worrying sentences that each post quotes."""

@@ -81,8 +81,6 @@ class ModelTrainer:
         for name in sorted(self._start.manifest.parts.keys() - parts.keys()):
             if self._start.manifest.labels == self.scale.labels:  # so what it knew of this language still holds
                 parts[name] = self._keep(self._start, name, folder)
-            else:
-                _log.warning("The data holds little or no text in %r, so the model will call it unknown.", name)
         return parts
 
     def _keep(self, start: ModelFolder, name: str, folder: Path) -> Part:

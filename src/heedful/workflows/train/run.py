@@ -19,6 +19,7 @@ from heedful.workflows.extras import require_training
 
 Example = TypeVar("Example", bound=Placed)
 
+_LANGUAGES = {"en": "English", "zh": "Chinese"}
 _log = logging.getLogger(__name__)
 
 
@@ -52,7 +53,8 @@ class Run:
         run = msgspec.json.encode((data, self.settings, self.start and self.start.manifest))
         folder = self._unfinished / hashlib.sha256(run).hexdigest()[:16]
         try:
-            folder.mkdir(parents=True, exist_ok=True)
+            self._unfinished.mkdir(mode=0o700, parents=True, exist_ok=True)
+            folder.mkdir(exist_ok=True)
         except OSError as error:
             raise InputError(
                 f"Cannot write beside {self.out}: {error.strerror}. Name another folder with -o."
@@ -68,4 +70,10 @@ class Run:
             )
             write_manifest(folder, manifest := write(folder))
         shutil.rmtree(self._unfinished)
+        for code in _LANGUAGES.keys() - {own for part in manifest.parts.values() for own in part.languages}:
+            _log.warning(
+                "The model has not learnt %s, and will call it unknown%s.",
+                _LANGUAGES[code],
+                ", unless the bundled model finds it urgent" if manifest.job == "risk" else "",
+            )
         return open_folder(self.out, manifest.job).manifest
