@@ -9,7 +9,7 @@ from pathlib import Path
 
 from benchmarks.figures import grid, load, table
 
-PAGES = sorted((Path(__file__).parents[1] / "docs").glob("*.md"))
+PAGES = sorted((Path(__file__).parents[1] / "docs").rglob("*.md"))
 _TABLE = re.compile(r"(<!-- figures: ([\w/]+)(?:, (.+?))? -->\n).*?(<!-- end -->)", re.DOTALL)
 
 
