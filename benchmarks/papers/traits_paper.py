@@ -14,13 +14,14 @@ from torch import Tensor, nn
 
 from benchmarks.figures import Figure
 from heedful import TagSettings, TagShape
-from heedful.evaluation.folds import NEVER_TESTED, tested
+from heedful.evaluation.folds import NEVER_TESTED, parted
 from heedful.evaluation.splits import hold_out
 from heedful.evaluation.yes_no import MEAN
 from heedful.fitting.layers import Attention, BiLSTM, Standardise, zero_padding
 from heedful.records import Post
 from heedful.reports.evaluation import write_evaluation
-from heedful.tagging.training.trainer import TagTrainer, grow_forests
+from heedful.tagging.training.forests import grow_forests
+from heedful.tagging.training.trainer import TagTrainer
 from heedful.traits.cleaning import cleaned
 from heedful.traits.keywords import BUNDLED_LISTS, Keywords
 from heedful.workflows.evaluate.tags import beside_baselines
@@ -76,10 +77,7 @@ def measure(data: Path, model: Path | None) -> Iterator[Figure]:
     dataset = replace(every, examples=[example for example in every.examples if example.level] + negatives)
     test = hold_out([e.person for e in dataset.examples], [e.level for e in dataset.examples], TEST_SHARE, seed=0)
     folds = np.where(test, 0, NEVER_TESTED)
-    known, new = (
-        [e for e, held in zip(dataset.examples, test, strict=True) if not held],
-        tested(dataset.examples, folds),
-    )
+    known, new = parted(dataset.examples, test)
 
     trainer = TagTrainer(dataset, SETTINGS, None)
     training, validation = trainer.split(known, seed=0)

@@ -7,10 +7,9 @@ import numpy as np
 
 from benchmarks.figures import Figure
 from heedful.evaluation.baselines import tfidf_answers
-from heedful.evaluation.yes_no import MEAN, YesNoEvaluation
+from heedful.evaluation.yes_no import MEAN, YesNoEvaluation, truth_of
 from heedful.model_folder.fingerprints import load_fingerprints, seen_before
 from heedful.model_folder.folder import open_folder
-from heedful.tagging.examples import truth_of
 from heedful.tagging.scorer import TagScorer
 from heedful.workflows.tagged import read_tagged
 

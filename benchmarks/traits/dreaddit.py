@@ -11,10 +11,11 @@ from sklearn.preprocessing import StandardScaler
 import heedful
 from benchmarks.figures import Figure
 from heedful.evaluation.folds import folds_of, out_of_fold
+from heedful.evaluation.yes_no import truth_of
 from heedful.portrait.categories import load_lexicon
 from heedful.portrait.counts import count_lines
 from heedful.records import Post
-from heedful.tagging.examples import Tagged, truth_of
+from heedful.tagging.examples import Tagged
 from heedful.tagging.scorer import log_odds
 from heedful.text.lines import lines_of
 from heedful.workflows.evaluate.tags import beside_baselines

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
+from heedful.evaluation.yes_no import truth_of
 from heedful.model_folder.folder import open_folder
-from heedful.tagging.examples import truth_of
 from heedful.tagging.scorer import TagScorer
 from heedful.tagging.training.trainer import TagTrainer
 from heedful.text import read_sentences

@@ -30,6 +30,14 @@ class Case:
     others: str  # what everyone else said
 
     @property
+    def id(self) -> str:
+        return self.person
+
+    @property
+    def truth(self) -> tuple[float]:
+        return (self.level,)
+
+    @property
     def text(self) -> str:
         return " ".join(sentence.text for sentence in self.sentences)
 

@@ -1,4 +1,4 @@
-"""Cross-validation: each example's fold, and predictions for each fold from the others."""
+"""Dividing any job's examples: for validation, and into folds that are each predicted from the others."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
@@ -9,12 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from heedful.errors import InputError
-from heedful.evaluation.splits import assign_folds
+from heedful.evaluation.splits import assign_folds, hold_out
 
 Folds = NDArray[np.int64]
 
 TEST_FOLD = "test"
 NEVER_TESTED = -1
+VALIDATION_SHARE = 0.15
 
 
 class Placed(Protocol):
@@ -58,6 +59,18 @@ def baseline_folds(examples: Sequence[Placed]) -> Folds:
     return assign_folds(people, [example.level for example in examples], min(5, max(len(set(people)), 2)), seed=0)
 
 
+def parted(examples: Sequence[Example], held: NDArray[np.bool_]) -> tuple[list[Example], list[Example]]:
+    """Those to learn from, and those that are `held`."""
+    return list(compress(examples, ~held)), list(compress(examples, held))
+
+
+def held_out(
+    examples: Sequence[Example], strata: Sequence[int], seed: int, share: float = VALIDATION_SHARE
+) -> tuple[list[Example], list[Example]]:
+    """Training and validation examples, with each person kept whole and each stratum in proportion."""
+    return parted(examples, hold_out([example.person for example in examples], strata, share, seed))
+
+
 def tested(examples: Sequence[Example], folds: Folds) -> list[Example]:
     return list(compress(examples, folds != NEVER_TESTED))
 
@@ -67,5 +80,5 @@ def out_of_fold(
 ) -> NDArray[Any]:
     """A row for each tested example. `predict` learns from its first examples and answers for its second."""
     tests = [folds == fold for fold in np.unique(folds[folds != NEVER_TESTED])]
-    found = [predict(list(compress(examples, ~test)), list(compress(examples, test))) for test in tests]
+    found = [predict(*parted(examples, test)) for test in tests]
     return np.concatenate(found)[np.concatenate([np.flatnonzero(test) for test in tests]).argsort()]

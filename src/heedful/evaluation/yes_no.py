@@ -4,11 +4,12 @@ import math
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
+from heedful.evaluation.folds import Placed
 from heedful.evaluation.intervals import Estimate, bootstrap
 from heedful.evaluation.metrics import auc, f1, reliability
 
@@ -18,6 +19,21 @@ Scores = dict[str, dict[str, Estimate]]  # {system: {metric: its estimate}}
 THRESHOLD = 0.5
 MEAN = "Mean"  # of the labels, whose own names are in lower case
 _CELLS_RESAMPLED = 30_000_000  # large sets get fewer resamples, down to 200
+
+
+class Answered(Placed, Protocol):
+    """An example with yes-or-no labels."""
+
+    @property
+    def id(self) -> str: ...
+    @property
+    def text(self) -> str: ...
+    @property
+    def truth(self) -> Sequence[float]: ...
+
+
+def truth_of(examples: Sequence[Answered]) -> Table:
+    return np.array([example.truth for example in examples], dtype=np.float64)
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,14 +79,14 @@ def measure_one(truth: Table, probabilities: Table) -> dict[str, float]:
     said = probabilities >= THRESHOLD
     sizes, stated, observed = reliability(positive, probabilities)
     return {
-        "accuracy": share(said == positive),
-        "precision": share(positive[said]),
-        "recall": share(said[positive]),
+        "accuracy": _share(said == positive),
+        "precision": _share(positive[said]),
+        "recall": _share(said[positive]),
         "f1": f1(positive, said),
         "auc": auc(positive, probabilities),
         "calibration_error": float(sizes @ np.abs(stated - observed) / len(said)) if len(said) else math.nan,
     }
 
 
-def share(hits: NDArray[np.bool_]) -> float:
+def _share(hits: NDArray[np.bool_]) -> float:
     return float(hits.mean()) if len(hits) else math.nan

@@ -15,6 +15,7 @@ from torch import Tensor, nn
 
 from heedful.errors import HeedfulError
 from heedful.fitting.checkpoint import Checkpoint
+from heedful.fitting.settings import FitSettings
 from heedful.progress import bar
 
 Batch = TypeVar("Batch")
@@ -36,6 +37,10 @@ class Schedule:
     epochs: int
     patience: int  # epochs without a better validation loss before stopping
     seed: int
+
+    @classmethod
+    def of(cls, settings: FitSettings, usual_epochs: int) -> "Schedule":
+        return cls(settings.epochs or usual_epochs, settings.patience, settings.seed)
 
 
 def shuffled_batches(examples: Sequence[Batch], size: int, shuffler: random.Random) -> list[list[Batch]]:

@@ -13,7 +13,7 @@ from heedful.encoder.hub import find_encoder, find_verified
 from heedful.encoder.tokens import Ids
 from heedful.errors import InputError
 from heedful.fitting.encoder import Encoder, Stack
-from heedful.fitting.export import export_trunk, named_weights, save_weights
+from heedful.fitting.export import OnTop, export_graph, export_trunk, named_weights, save_weights
 from heedful.fitting.layers import Standardise
 from heedful.fitting.loop import Rates
 from heedful.fitting.settings import FitSettings
@@ -86,15 +86,20 @@ class Start:
                     "Name one that does with --encoder, such as google-bert/bert-base-chinese or a multilingual one."
                 )
 
-    def save(self, network: nn.Module, top: nn.Module, folder: Path) -> dict[Tensor, str]:
+    def save(self, network: nn.Module, top: nn.Module | None, folder: Path) -> dict[Tensor, str]:
         """Write the trunk's graph and all that was ever trained. Returns the names for exporting further graphs."""
-        in_top = self.encoder.named(top)
-        weights = {name: w for name, w in in_top.items() if w.requires_grad or name in self._weights} | named_weights(
-            network
-        )
-        save_weights(weights, folder / WEIGHTS)
+        in_top = self.encoder.named(top or self.encoder.top)
+        tuned = {name: weight for name, weight in in_top.items() if weight.requires_grad or name in self._weights}
+        save_weights(weights := tuned | named_weights(network), folder / WEIGHTS)
         export_trunk(self.encoder, folder)
         return {weight: name for name, weight in (in_top | weights).items()}
+
+    def export(
+        self, head: nn.Module, top: nn.Module | None, outputs: Sequence[str], names: Mapping[Tensor, str], file: Path
+    ) -> None:
+        """Write the graph from one text's trunk states, through the upper layers, to the outputs of `head`."""
+        sample = {"states": torch.zeros(1, 7, self.encoder.width)}
+        export_graph(OnTop(top or self.encoder.top, head), sample, outputs, names, file)
 
     @torch.no_grad()
     def _load(self, weights: Mapping[str, Tensor], outputs: Mapping[int, int]) -> None:

@@ -40,6 +40,11 @@ class Thread:
         return " ".join(self.help_post.post.person)
 
     @property
+    def sentences(self) -> tuple[Sentence, ...]:
+        """The help post's, which decide the thread's language."""
+        return self.help_post.sentences
+
+    @property
     def messages(self) -> tuple[Written, ...]:
         return self.help_post, *self.replies
 

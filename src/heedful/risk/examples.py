@@ -42,6 +42,10 @@ class Example:
     marks: tuple[bool, ...] = ()
 
     @property
+    def sentences(self) -> list[Sentence]:
+        return [line.sentence for line in self.lines]
+
+    @property
     def text(self) -> str:
         return " ".join(line.sentence.text for line in self.lines)
 

@@ -2,12 +2,11 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
 
-from heedful.evaluation.yes_no import Table
 from heedful.records import Post
 from heedful.text import Sentence
 
@@ -38,6 +37,9 @@ class Tagged:
         """A class to stratify by: its last label, or 0 without any."""
         return max((column + 1 for column, value in enumerate(self.truth) if value == 1), default=0)
 
+    def only(self, columns: Sequence[int]) -> "Tagged":
+        return replace(self, truth=tuple(self.truth[column] for column in columns))
+
 
 @dataclass(frozen=True)
 class TagData:
@@ -51,6 +53,6 @@ class TagData:
         usual = np.median([len(example.sentences) for example in self.examples])
         return "post" if usual >= _SENTENCES_OF_A_POST else "sentence"
 
-
-def truth_of(examples: Sequence[Tagged]) -> Table:
-    return np.array([example.truth for example in examples], dtype=np.float64)
+    def only(self, columns: Sequence[int]) -> "TagData":
+        examples = [example.only(columns) for example in self.examples]
+        return TagData(examples, tuple(self.labels[column] for column in columns), self.left_out)

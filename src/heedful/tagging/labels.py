@@ -9,10 +9,11 @@ from dataclasses import replace
 import numpy as np
 
 from heedful.errors import InputError
+from heedful.evaluation.yes_no import truth_of
 from heedful.readers.tables.columns import plain_name
 from heedful.readers.tables.values import class_of
 from heedful.records import Post
-from heedful.tagging.examples import TagData, Tagged, truth_of
+from heedful.tagging.examples import TagData, Tagged
 from heedful.text.lines import lines_of, own_words
 
 MAX_LABELS = 100

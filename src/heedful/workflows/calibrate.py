@@ -20,8 +20,9 @@ from heedful.risk.early_exit import without_exit
 from heedful.risk.examples import Dataset, Labelling
 from heedful.risk.scale import Scale
 from heedful.text.lines import written_in
+from heedful.workflows.evaluate.provenance import refuse_seen
 from heedful.workflows.levelled import aligned, chances_of, read_labelled
-from heedful.workflows.reading import ModelPath, refuse_seen
+from heedful.workflows.reading import ModelPath
 
 _SAMPLED = "sampled"  # the console's exports say whether a post was reviewed by chance
 _log = logging.getLogger(__name__)

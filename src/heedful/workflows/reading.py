@@ -2,21 +2,17 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TypeVar
 
 from heedful.errors import InputError
-from heedful.model_folder.fingerprints import load_fingerprints, seen_before
-from heedful.model_folder.folder import ModelFolder
 from heedful.readers import ReadOptions, ReadReport, Source, read_interviews, read_posts
 from heedful.records import Interview, Post
-from heedful.text import Sentence
 
 ModelPath = Path | str | None
 Item = TypeVar("Item")
 
-_IDS_SHOWN = 20
 _log = logging.getLogger(__name__)
 
 
@@ -53,16 +49,3 @@ def by_person(items: Iterable[Item], post_of: Callable[[Item], Post]) -> list[li
     for item in items:
         groups[post_of(item).person].append(item)
     return list(groups.values())
-
-
-def refuse_seen(texts: Mapping[str, Sequence[Sentence]], model: ModelFolder) -> None:
-    """Given the sentences of each text, by its id."""
-    ids = list(texts)
-    if seen := seen_before([[sentence.text for sentence in own] for own in texts.values()], load_fingerprints(model)):
-        raise InputError(
-            f"The model in {model.path}, or the one it started from, was trained or calibrated on {len(seen):,} of "
-            f"these {len(ids):,} texts ({', '.join(repr(ids[index]) for index in seen[:_IDS_SHOWN])}"
-            f"{', ...' if len(seen) > _IDS_SHOWN else ''}), so a result would flatter it. Remove those, or start "
-            f"clean: `heedful evaluate {model.manifest.job} DATA --cross-validate --encoder intfloat/e5-small-v2` "
-            "(for Chinese, sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2)."
-        )

@@ -9,10 +9,11 @@ from typing import Any, Literal
 
 from heedful.errors import InputError
 from heedful.evaluation.folds import check_folds
+from heedful.evaluation.yes_no import truth_of
 from heedful.portrait.emotions import ALIASES, EMOTIONS
 from heedful.readers import ReadOptions, Source
 from heedful.records import Post
-from heedful.tagging.examples import TagData, truth_of
+from heedful.tagging.examples import TagData
 from heedful.tagging.labels import has_labels, label_columns, tagged
 from heedful.traits.cleaning import cleaned
 from heedful.traits.keywords import Keywords

@@ -31,13 +31,12 @@ class ScreenLearner(nn.Module):
         self.to(device())
 
     def learn(self, training: Sequence[Lesson], validation: Sequence[Lesson], file: Path | None) -> None:
-        settings, self.lessons, self.validation = self.settings, training, validation
+        self.lessons, self.validation = training, validation
         with torch.no_grad():
             steps, mask = self.steps.batch([run for run, _ in random.Random(0).choices(training, k=40)])
             self.network.standardise.set_from(steps[mask])
             self.network.output.weight.mul_(0.1)
-        schedule = Schedule(settings.epochs or 12, settings.patience, settings.seed)
-        fit(self, self, self.steps.rates(self.network, settings.rate), schedule, file)
+        fit(self, self, self.steps.rates(self.network), Schedule.of(self.settings, 12), file)
 
     def batches(self, shuffler: random.Random) -> list[list[Lesson]]:
         return shuffled_batches(self.lessons, self.settings.batch, shuffler)
@@ -56,9 +55,8 @@ class ScreenLearner(nn.Module):
 
     @torch.no_grad()
     def mean_steps(self, lessons: Sequence[Lesson]) -> Table:
-        return (
-            torch.cat([self.steps.batch([run])[0].mean(dim=1) for run, _ in lessons]).cpu().numpy().astype(np.float64)
-        )
+        means = [self.steps.batch([run])[0].mean(dim=1) for run, _ in lessons]
+        return torch.cat(means).cpu().numpy().astype(np.float64)
 
 
 def _loss(outputs: Tensor, lessons: Sequence[Lesson]) -> Tensor:

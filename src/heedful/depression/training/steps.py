@@ -14,7 +14,8 @@ from heedful.depression.scorer import READER
 from heedful.depression.settings import ScreenSettings
 from heedful.depression.words import words_of
 from heedful.encoder.tokens import Ids
-from heedful.fitting.export import OnTop, export_graph, named_weights, save_weights
+from heedful.fitting.export import named_weights, save_weights
+from heedful.fitting.languages import texts_in
 from heedful.fitting.layers import padded
 from heedful.fitting.loop import Rates
 from heedful.fitting.start import Start
@@ -25,10 +26,6 @@ from heedful.model_folder.manifest import BaseEncoder
 Lesson = tuple[Any, Case]  # a case's steps, in whichever form its kind of steps keeps them
 
 
-def texts_of(case: Case, languages: Sequence[str]) -> list[str]:
-    return [sentence.text for sentence in case.sentences if sentence.language in languages]
-
-
 class SentenceSteps(nn.Module):
     def __init__(self, start: Start, vectors: dict[Ids, Tensor]) -> None:
         """`vectors` keeps a frozen encoder's, from one fit to the next."""
@@ -37,7 +34,7 @@ class SentenceSteps(nn.Module):
         self.width, self.base = start.encoder.width, start.encoder.base
 
     def lessons(self, cases: Sequence[Case], training: bool = False) -> list[Lesson]:
-        runs = [self.start.pieces(texts_of(case, self.start.languages)) for case in cases]
+        runs = [self.start.pieces(texts_in(case, self.start.languages)) for case in cases]
         pieces = {ids for run in runs for ids in run if ids not in self._vectors}
         self.start.states.add(pieces)
         if pieces and not self.top:
@@ -53,13 +50,12 @@ class SentenceSteps(nn.Module):
         rows, (vectors,) = self.start.states.read((ids for run in runs for ids in run), self.top, SentenceVector())
         return gathered(vectors, rows, runs)
 
-    def rates(self, network: nn.Module, rate: float) -> Rates:
+    def rates(self, network: nn.Module) -> Rates:
         return self.start.rates(network, self.top)
 
     def save(self, network: nn.Module, folder: Path) -> dict[Tensor, str]:
-        top = self.top or self.start.encoder.top
-        names, states = self.start.save(network, top, folder), torch.zeros(1, 7, self.width)
-        export_graph(OnTop(top, SentenceVector()), {"states": states}, ["vector"], names, folder / f"{READER}.onnx")
+        names = self.start.save(network, self.top, folder)
+        self.start.export(SentenceVector(), self.top, ["vector"], names, folder / f"{READER}.onnx")
         return names
 
 
@@ -83,8 +79,8 @@ class WordSteps(nn.Module):
     def batch(self, runs: Sequence[Any]) -> tuple[Tensor, Tensor]:
         return padded([run.to(device()) for run in runs])
 
-    def rates(self, network: nn.Module, rate: float) -> Rates:
-        return [(rate, list(network.parameters()))]
+    def rates(self, network: nn.Module) -> Rates:
+        return [(self._settings.rate, list(network.parameters()))]
 
     def save(self, network: nn.Module, folder: Path) -> dict[Tensor, str]:
         self._vocabulary.save(folder)
@@ -95,7 +91,7 @@ class WordSteps(nn.Module):
         """In training, followed by a copy of each with synonyms."""
         from heedful.depression.training.synonyms import with_synonyms
 
-        settings, words = self._settings, [words_of(" ".join(texts_of(case, self._languages))) for case in cases]
+        settings, words = self._settings, [words_of(" ".join(texts_in(case, self._languages))) for case in cases]
         if not (training and settings.synonyms and "en" in self._languages):
             return words
         return words + [

@@ -4,7 +4,6 @@ import logging
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -20,13 +19,14 @@ from heedful.depression.scorer import SCREEN
 from heedful.depression.settings import Calibration, ScreenPart, ScreenSettings, ScreenShape
 from heedful.depression.training.calibrating import fit_calibration, fit_regressions
 from heedful.depression.training.learner import ScreenLearner
-from heedful.depression.training.steps import SentenceSteps, Steps, WordSteps, texts_of
+from heedful.depression.training.steps import SentenceSteps, Steps, WordSteps
 from heedful.encoder.tokens import Ids
 from heedful.errors import InputError
+from heedful.evaluation.folds import parted
 from heedful.evaluation.splits import assign_folds
 from heedful.evaluation.yes_no import Table
 from heedful.fitting.export import export_graph
-from heedful.fitting.languages import learnable, starts
+from heedful.fitting.languages import learnable, mainly_in, starts, texts_in
 from heedful.model_folder.folder import ModelFolder
 from heedful.model_folder.manifest import Part
 from heedful.text.lines import main_language
@@ -49,13 +49,13 @@ class Screen:
         found = np.mean([learner.outputs(lessons) for learner in self.learners], axis=0)
         if not self.regressions:
             return np.asarray(found)
-        texts = [texts_of(case, self.languages) for case in cases]
+        texts = [texts_in(case, self.languages) for case in cases]
         return np.hstack([found, list(map(self.regressions.read, self.learners[0].mean_steps(lessons), texts))])
 
     def regress(self, cases: Sequence[Case]) -> None:
         learner = self.learners[0]
         if learner.settings.shape.linear:
-            texts = [" ".join(texts_of(case, self.languages)) for case in cases]
+            texts = [" ".join(texts_in(case, self.languages)) for case in cases]
             self.regressions = fit_regressions(learner.mean_steps(learner.steps.lessons(cases)), texts, cases)
 
     def save(self, folder: Path) -> Part:
@@ -74,21 +74,18 @@ class ScreenTrainer:
         settings = msgspec.structs.replace(settings, tune=settings.tune or "frozen")
         if settings.tune != "frozen" or settings.shape.steps == "words":  # members have to share their steps
             settings = msgspec.structs.replace(settings, shape=msgspec.structs.replace(settings.shape, members=1))
-        self.settings, languages = settings, learnable([main_language(case.sentences) for case in cases])
+        self.settings = settings
         self._vectors: dict[str, dict[Ids, Tensor]] = defaultdict(dict)
         self._languages: dict[str, tuple[str, ...]]
         if settings.shape.steps == "words":
-            self._starts, self._languages = {}, {name: (name,) for name in sorted(languages)}
+            self._starts, self._languages = {}, {name: (name,) for name in sorted(learnable(cases))}
         else:
-            self._starts = starts(settings, earlier, languages, [s for case in cases for s in case.sentences])
+            self._starts = starts(settings, earlier, cases)
             self._languages = {name: start.languages for name, start in self._starts.items()}
 
     def fit(self, cases: Sequence[Case], folder: Path | None, build: Build = AttentionBiLSTM) -> dict[str, Screen]:
         """`folder` is for checkpoints."""
-        return {
-            name: self._fit(name, [case for case in cases if main_language(case.sentences) in own], folder, build)
-            for name, own in self._languages.items()
-        }
+        return {name: self._fit(name, mainly_in(cases, own), folder, build) for name, own in self._languages.items()}
 
     def predict(self, screens: dict[str, Screen], cases: Sequence[Case]) -> Table:
         found = np.zeros((len(cases), 1))
@@ -108,7 +105,7 @@ class ScreenTrainer:
         folds = assign_folds([case.person for case in cases], levels, _INNER_FOLDS, settings.seed)
         learners, readings, held = [], [], []
         for member in range(settings.shape.members):
-            training, validation = list(compress(cases, folds != member)), list(compress(cases, folds == member))
+            training, validation = parted(cases, folds == member)
             _log.info("Training %r on %d interviews and validating on %d.", name, len(training), len(validation))
             torch.manual_seed(settings.seed * _INNER_FOLDS + member)
             steps = self._steps(name, training)

@@ -10,7 +10,6 @@ from torch import Tensor, nn
 
 from heedful.encoder.runtime import Array
 from heedful.encoder.tokens import Ids
-from heedful.fitting.export import OnTop, export_graph
 from heedful.fitting.loop import Schedule, fit, shuffled_batches
 from heedful.fitting.start import Start
 from heedful.fitting.states import device, gathered
@@ -34,19 +33,14 @@ _VALIDATION_THREADS = 200  # to a batch
 class EmbeddingLearner(nn.Module):
     def __init__(self, start: Start, settings: ReplySettings) -> None:
         super().__init__()
-        self.network, self.top, self.start, self.settings = (
-            Embedder(start.encoder.width),
-            start.new_top(),
-            start,
-            settings,
-        )
+        self.network, self.top = Embedder(start.encoder.width), start.new_top()
+        self.start, self.settings = start, settings
         start.load(self.network, {})
         self.to(device())
 
     def learn(self, training: Sequence[Thread], validation: Sequence[Thread], file: Path | None) -> None:
         self.examples, self.validation = self._encoded(training), self._encoded(validation)
-        schedule = Schedule(self.settings.epochs or _EPOCHS, self.settings.patience, self.settings.seed)
-        fit(self, self, self.start.rates(self.network, self.top), schedule, file)
+        fit(self, self, self.start.rates(self.network, self.top), Schedule.of(self.settings, _EPOCHS), file)
 
     def batches(self, shuffler: random.Random) -> list[list[Encoded]]:
         drawn = [(post, shuffler.sample(own, min(len(own), _REPLIES_AT_ONCE))) for post, own in self.examples]
@@ -73,9 +67,8 @@ class EmbeddingLearner(nn.Module):
 
     def save(self, folder: Path) -> Part:
         folder.mkdir()
-        top, states = self.top or self.start.encoder.top, torch.zeros(1, 7, self.start.encoder.width)
-        names = self.start.save(self.network, top, folder)
-        export_graph(OnTop(top, self.network), {"states": states}, ROLES, names, folder / f"{EMBEDDER}.onnx")
+        names = self.start.save(self.network, self.top, folder)
+        self.start.export(self.network, self.top, ROLES, names, folder / f"{EMBEDDER}.onnx")
         return Part(self.start.languages, self.start.encoder.base, {})
 
     def _pieces(self, sentences: Sequence[Sentence]) -> Pieces:

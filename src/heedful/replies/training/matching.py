@@ -46,8 +46,8 @@ class StageLearner(nn.Module):
         self.batch = max(settings.batch, min(_PAIRS_AT_ONCE, len(self.examples) // 16)) if is_small else settings.batch
         epochs = int(np.clip(_ENOUGH_STEPS * self.batch / len(self.examples), 2, 20))
         epochs = max(epochs, _FEWEST_STEPS * self.batch // len(self.examples))
-        length = (epochs, epochs) if is_small else (settings.epochs or epochs, settings.patience)
-        fit(self, self, self._rates(), Schedule(*length, settings.seed), file)
+        schedule = Schedule(epochs, epochs, settings.seed) if is_small else Schedule.of(settings, epochs)
+        fit(self, self, self._rates(), schedule, file)
 
     def batches(self, shuffler: random.Random) -> list[list[Pair]]:
         return shuffled_batches(self.examples, self.batch, shuffler)

@@ -12,8 +12,8 @@ import numpy as np
 
 from heedful.encoder.runtime import Array
 from heedful.errors import InputError
-from heedful.evaluation.splits import hold_out
-from heedful.fitting.languages import learnable, starts
+from heedful.evaluation.folds import VALIDATION_SHARE, held_out
+from heedful.fitting.languages import mainly_in, starts
 from heedful.fitting.start import Start
 from heedful.model_folder.folder import ModelFolder
 from heedful.model_folder.manifest import Part
@@ -25,13 +25,12 @@ from heedful.replies.training.embedding import EmbeddingLearner
 from heedful.replies.training.matching import StageLearner
 from heedful.replies.training.readings import Readings
 from heedful.replies.training.saving import save_stage
-from heedful.text.lines import main_language
 
 PairSides = tuple[Sequence[Pair], Sequence[Pair]]  # for training, and for validation
 
 FEWEST_THREADS = 20  # with different starters, in each language
 
-_VALIDATION_SHARE, _JUDGING_SHARE = 0.15, 0.3
+_JUDGING_SHARE = 0.3
 _log = logging.getLogger(__name__)
 
 
@@ -68,13 +67,11 @@ class FittedSpace:
 class ReplyTrainer:
     def __init__(self, threads: Sequence[Thread], settings: ReplySettings, earlier: ModelFolder | None) -> None:
         self.settings = settings = msgspec.structs.replace(settings, tune=settings.tune or "adapters")
-        languages = learnable([main_language(thread.help_post.sentences) for thread in threads])
-        sentences = [sentence for thread in threads for sentence in thread.help_post.sentences]
-        self.starts = starts(settings, earlier, languages, sentences)
+        self.starts = starts(settings, earlier, threads)
 
     def own(self, threads: Sequence[Thread], name: str) -> list[Thread]:
         """Those in the languages of the part `name`."""
-        return [t for t in threads if main_language(t.help_post.sentences) in self.starts[name].languages]
+        return mainly_in(threads, self.starts[name].languages)
 
     def split(self, threads: Sequence[Thread], name: str) -> Sides:
         own, languages = self.own(threads, name), self.starts[name].languages
@@ -83,7 +80,7 @@ class ReplyTrainer:
                 f"Training takes answered threads from {FEWEST_THREADS} different starters in {'/'.join(languages)}, "
                 f"and has {people}. Add threads, or use the bundled model, which needs no training."
             )
-        training, validation = self._held_out(own, _VALIDATION_SHARE)
+        training, validation = self._held_out(own, VALIDATION_SHARE)
         return Sides(*self._held_out(training, _JUDGING_SHARE), validation)
 
     def fit(
@@ -108,10 +105,10 @@ class ReplyTrainer:
         return FittedSpace(embedder, Stages(first, second))
 
     def _held_out(self, threads: Sequence[Thread], share: float) -> tuple[list[Thread], list[Thread]]:
-        held = hold_out([thread.person for thread in threads], [0] * len(threads), share, self.settings.seed)
-        if held.sum() < 2:  # a negative comes from another thread
+        kept, held = held_out(threads, [0] * len(threads), self.settings.seed, share)
+        if len(held) < 2:  # a negative comes from another thread
             raise InputError("A few people started nearly all of the threads, so none can be held out. Add others.")
-        return list(compress(threads, ~held)), list(compress(threads, held))
+        return kept, held
 
 
 def sampled(pool: Pool, settings: ReplySettings) -> list[Pair]:

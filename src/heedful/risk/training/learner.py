@@ -40,20 +40,13 @@ class Learner(nn.Module):
         self.to(device())
 
     def learn(self, training: Sequence[Encoded], validation: Sequence[Encoded], file: Path | None) -> list[float]:
-        settings = self.settings
         self.examples, self.validation = training, validation
         self.counts = Counter(example.level for example in training)
         self._encode([*training, *validation])
         if not self.network.standardise.is_set:
             self._settle_new_network()
-        epochs = settings.epochs or (4 if self.top else 12)
-        return fit(
-            self,
-            self,
-            self.start.rates(self.network, self.top),
-            Schedule(epochs, settings.patience, settings.seed),
-            file,
-        )
+        schedule = Schedule.of(self.settings, 4 if self.top else 12)
+        return fit(self, self, self.start.rates(self.network, self.top), schedule, file)
 
     def batches(self, shuffler: random.Random) -> list[list[Encoded]]:
         examples = list(self.examples)

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Callable, Sequence
-from itertools import compress
 from pathlib import Path
 
 import msgspec
@@ -10,9 +9,9 @@ import numpy as np
 
 from heedful.encoder.ngrams import NGRAMS, NGrams
 from heedful.errors import InputError
+from heedful.evaluation.folds import held_out
 from heedful.evaluation.metrics import Predictions
-from heedful.evaluation.splits import hold_out
-from heedful.fitting.languages import learnable, starts
+from heedful.fitting.languages import mainly_in, starts
 from heedful.fitting.start import Start
 from heedful.model_folder.folder import ModelFolder
 from heedful.model_folder.manifest import Part
@@ -23,7 +22,6 @@ from heedful.risk.settings import Settings, Shape
 from heedful.risk.training.network_trainer import Build, Fitted, Trainer
 from heedful.text.lines import main_language, written_in
 
-_VALIDATION_SHARE = 0.15
 _log = logging.getLogger(__name__)
 
 
@@ -32,23 +30,22 @@ class ModelTrainer:
         self.settings = settings = _suited(settings, data)
         self.scale = Scale.even(data.labels, data.urgent_from)
         self._start = start
-        languages = learnable(list(map(_main_language, data.examples)))
-        found = starts(settings, start, languages, [line.sentence for e in data.examples for line in e.lines])
+        found = starts(settings, start, data.examples)
         self.trainers = {name: Trainer(settings, own, start) for name, own in found.items()}
 
     def split(self, examples: Sequence[Example], seed: int) -> tuple[list[Example], list[Example]]:
-        """Training and validation examples, with each person and each language's share kept whole."""
-        languages = sorted(set(map(_main_language, examples)))
-        strata = [e.level * len(languages) + languages.index(_main_language(e)) for e in examples]
-        held = hold_out([example.person for example in examples], strata, _VALIDATION_SHARE, seed)
-        return list(compress(examples, ~held)), list(compress(examples, held))
+        """Training and validation examples, with each level of each language in proportion."""
+        own = [main_language(example.sentences) for example in examples]
+        languages = sorted(set(own))
+        strata = [e.level * len(languages) + languages.index(name) for e, name in zip(examples, own, strict=True)]
+        return held_out(examples, strata, seed)
 
     def fit(
         self, examples: Sequence[Example], seed: int, checkpoints: Path | None = None, build: Build = MPIF
     ) -> dict[str, Fitted]:
         sides, fitted = self.split(examples, seed), {}
         for name, trainer in self.trainers.items():
-            training, validation = ([e for e in side if _main_language(e) in trainer.languages] for side in sides)
+            training, validation = (mainly_in(side, trainer.languages) for side in sides)
             if not validation or len({example.level for example in training}) < 2:
                 raise InputError(
                     f"There are too few examples in {'/'.join(trainer.languages)} to train and validate on. "
@@ -100,7 +97,3 @@ def _suited(settings: Settings, data: Dataset) -> Settings:
         shape = msgspec.structs.replace(shape, ngrams=None)  # learnt from whole posts, it would misjudge their windows
     tune = settings.tune or ("frozen" if data.unit == "author" else "adapters")
     return msgspec.structs.replace(settings, shape=shape, tune=tune)
-
-
-def _main_language(example: Example) -> str:
-    return main_language(line.sentence for line in example.lines)

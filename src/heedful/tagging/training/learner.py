@@ -37,8 +37,7 @@ class TagLearner(nn.Module):
             every = [ids for pieces, _ in training for ids in pieces]
             self.start.settle(self.network.standardise, self.top, every, first=settings.shape.pooling == "cls")
         steps = len(training) / settings.batch
-        epochs = settings.epochs or int(np.clip(_ENOUGH_STEPS / steps, 3, 8)) * (1 if self.top else 3)
-        schedule = Schedule(epochs, settings.patience, settings.seed)
+        schedule = Schedule.of(settings, int(np.clip(_ENOUGH_STEPS / steps, 3, 8)) * (1 if self.top else 3))
         return fit(self, self, self.start.rates(self.network, self.top), schedule, file)
 
     def batches(self, shuffler: random.Random) -> list[list[Encoded]]:

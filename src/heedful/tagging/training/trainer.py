@@ -2,39 +2,35 @@
 
 import logging
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import partial
-from itertools import compress
 from pathlib import Path
 from typing import Any
 
 import msgspec
 import numpy as np
 import torch
-from sklearn.ensemble import RandomForestClassifier
 
-from heedful.encoder.hardware import usable_cores
 from heedful.errors import InputError
-from heedful.evaluation.splits import hold_out
-from heedful.evaluation.yes_no import Table
-from heedful.fitting.languages import learnable, starts
+from heedful.evaluation.folds import VALIDATION_SHARE, held_out
+from heedful.evaluation.yes_no import Table, truth_of
+from heedful.fitting.languages import mainly_in, starts, texts_in
 from heedful.fitting.ngrams import fit_ngrams
 from heedful.model_folder.folder import ModelFolder
-from heedful.tagging.examples import TagData, Tagged, truth_of
+from heedful.tagging.examples import TagData, Tagged
 from heedful.tagging.network import Tagger
 from heedful.tagging.scorer import log_odds
 from heedful.tagging.settings import TagPart, TagSettings, TagShape
 from heedful.tagging.training.fitted import FittedTagger
-from heedful.tagging.training.learner import Encoded, TagLearner
+from heedful.tagging.training.forests import grow_forests
+from heedful.tagging.training.learner import TagLearner
+from heedful.tagging.training.offsets import best_f1_offset, recalling_offset
 from heedful.text.lines import main_language
 
 Augment = Callable[[Sequence[Tagged]], Sequence[Tagged]]  # given the training side of a split, never the other
 Build = Callable[[int, int, TagShape], Any]  # Tagger, or a comparison model
 Taggers = dict[str, FittedTagger]
 
-_VALIDATION_SHARE, _VALIDATION_EXAMPLES = 0.15, 3000
-_TREES = 200
-_OFFSETS = np.linspace(-2, 2, 41)
+_VALIDATION_EXAMPLES = 3000
 _log = logging.getLogger(__name__)
 
 
@@ -42,14 +38,12 @@ class TagTrainer:
     def __init__(self, data: TagData, settings: TagSettings, earlier: ModelFolder | None) -> None:
         self.settings = settings = msgspec.structs.replace(settings, tune=settings.tune or "adapters")
         self.labels, self.unit, self._earlier = data.labels, data.unit, earlier
-        languages = learnable([main_language(example.sentences) for example in data.examples])
-        self.starts = starts(settings, earlier, languages, [s for example in data.examples for s in example.sentences])
+        self.starts = starts(settings, earlier, data.examples)
 
     def split(self, examples: Sequence[Tagged], seed: int) -> tuple[list[Tagged], list[Tagged]]:
-        share = min(_VALIDATION_SHARE, _VALIDATION_EXAMPLES / len(examples))
+        share = min(VALIDATION_SHARE, _VALIDATION_EXAMPLES / len(examples))
         strata = [2 * example.level + (main_language(example.sentences) == "zh") for example in examples]
-        held = hold_out([example.person for example in examples], strata, share, seed)
-        return list(compress(examples, ~held)), list(compress(examples, held))
+        return held_out(examples, strata, seed, share)
 
     def fit(
         self, training: Sequence[Tagged], validation: Sequence[Tagged], folder: Path | None, build: Build = Tagger
@@ -93,15 +87,15 @@ class TagTrainer:
         shape, truth = self._shape(name), truth_of(training)
         learner = TagLearner(self._network(name, labels, truth, build), self.starts[name], self.unit, self.settings)
         tagger = FittedTagger(languages, TagPart(shape, labels, (0.0,) * len(labels)), learner)
-        encoded = [(learner.start.pieces(tagger.texts(example)), example.truth) for example in (*training, *validation)]
+        encoded = [(learner.start.pieces(texts_in(e, languages)), e.truth) for e in (*training, *validation)]
         learner.learn(encoded[: len(training)], encoded[len(training) :], checkpoint)
         if shape.head == "forest":
             tagger.forests = grow_forests(learner, encoded[: len(training)])
         if shape.ngrams:
-            texts = [" ".join(tagger.texts(example)) for example in training]
+            texts = [" ".join(texts_in(example, languages)) for example in training]
             tagger.ngrams = fit_ngrams(texts, [(column == 1, 1.0 - np.isnan(column)) for column in truth.T])
         if self.settings.best_f1 or self.settings.recall:
-            choose = partial(_recalling_offset, self.settings.recall) if self.settings.recall else _best_offset
+            choose = partial(recalling_offset, self.settings.recall) if self.settings.recall else best_f1_offset
             offsets = map(choose, log_odds(tagger.predict(validation)).T, truth_of(validation).T)
             tagger.part = TagPart(shape, labels, tuple(offsets))
         return tagger
@@ -126,33 +120,6 @@ class TagTrainer:
         return network
 
 
-def grow_forests(learner: TagLearner, examples: Sequence[Encoded]) -> list[Any]:
-    """BERT-RF: a forest for each label, on the tuned encoder's vectors."""
-    vectors = learner.read([ids for pieces, _ in examples for ids in pieces])[1]
-    forests = []
-    for truth in np.array([truth for pieces, truth in examples for _ in pieces]).T:
-        if not (truth == 0).any() or not (truth == 1).any():
-            raise InputError("A forest needs texts with and without each label, in each language. Add some.")
-        forest = RandomForestClassifier(_TREES, min_samples_leaf=2, max_leaf_nodes=500, n_jobs=usable_cores())
-        known = ~np.isnan(truth)
-        forests.append(forest.set_params(random_state=learner.settings.seed).fit(vectors[known], truth[known] == 1))
-    return forests
-
-
 def _narrowed(examples: Sequence[Tagged], languages: Sequence[str], columns: Sequence[int]) -> list[Tagged]:
-    own = (example for example in examples if main_language(example.sentences) in languages)
-    narrowed = (replace(example, truth=tuple(example.truth[column] for column in columns)) for example in own)
+    narrowed = (example.only(columns) for example in mainly_in(examples, languages))
     return [example for example in narrowed if not np.isnan(example.truth).all()]
-
-
-def _best_offset(logits: Table, truth: Table) -> float:
-    """F1 is counted softly, and a move must earn its size, so that a few examples cannot drag the threshold."""
-    logits, truth = logits[~np.isnan(truth)], truth[~np.isnan(truth)]
-    said = 1 / (1 + np.exp(-3 * (logits + _OFFSETS[:, None])))
-    f1 = 2 * said @ truth / (said.sum(axis=1) + truth.sum() + 1e-9)
-    return round(float(_OFFSETS[(f1 - 0.5 * _OFFSETS**2 / (truth.sum() + 1)).argmax()]), 2)
-
-
-def _recalling_offset(recall: float, logits: Table, truth: Table) -> float:
-    found = logits[truth == 1]
-    return round(float(np.clip(-np.quantile(found, 1 - recall), 0, _OFFSETS[-1])), 2) if len(found) else 0.0

@@ -1,18 +1,18 @@
 """How good a depression screen is, beside baselines and the shortcuts that interviews offer."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
-import msgspec
 import numpy as np
 
 from heedful.depression.cases import Case, make_cases
 from heedful.depression.scorer import ScreenScorer
 from heedful.depression.settings import LABEL, ScreenSettings
 from heedful.encoder.runtime import loaded
-from heedful.evaluation.baselines import base_rates, one_number, tfidf_answers
-from heedful.evaluation.folds import NEVER_TESTED, Folds, baseline_folds, folds_of, out_of_fold, tested
+from heedful.evaluation.beside import Baseline, by_count, by_words, compared
+from heedful.evaluation.folds import Folds, baseline_folds, folds_of, out_of_fold, tested
 from heedful.evaluation.intervals import bootstrap
 from heedful.evaluation.metrics import auc_within
 from heedful.evaluation.yes_no import Scores, Table, YesNoEvaluation
@@ -20,11 +20,10 @@ from heedful.model_folder.folder import open_folder
 from heedful.progress import in_chunks
 from heedful.readers import ReadOptions, Source
 from heedful.text.lines import main_language
+from heedful.workflows.evaluate.provenance import model_record, refuse_seen, training_record
 from heedful.workflows.extras import require_training
-from heedful.workflows.reading import ModelPath, read_all_interviews, refuse_seen
+from heedful.workflows.reading import ModelPath, read_all_interviews
 from heedful.workflows.train.depression import screen_start
-
-Predict = Callable[[Sequence[Case], Sequence[Case]], Table]
 
 
 def evaluate_depression(
@@ -38,8 +37,7 @@ def evaluate_depression(
     scorer, chunks = loaded(ScreenScorer, folder), in_chunks("Scoring", cases, lambda case: case.text)
     readings = [scorer.read(case.sentences, main_language(case.sentences)) for chunk in chunks for case in chunk]
     found = np.array([[reading.probability if reading else 0.0] for reading in readings])
-    record = {"model": folder.path.name, "files": folder.manifest.files}
-    return beside_shortcuts(cases, baseline_folds(cases), {"model": found}, record)
+    return beside_shortcuts(cases, baseline_folds(cases), {"model": found}, model_record(folder))
 
 
 def cross_validate_depression(
@@ -54,52 +52,32 @@ def cross_validate_depression(
     settings = settings or ScreenSettings()
     start = screen_start(settings)
     cases = make_cases(read_all_interviews(data, read), speaker)
-    if start:
-        refuse_seen({case.person: case.sentences for case in cases}, start)
+    refuse_seen({case.person: case.sentences for case in cases}, start)
     assigned = folds_of(cases, folds, settings.seed)
 
     from heedful.depression.training.trainer import ScreenTrainer
 
     trainer = ScreenTrainer(cases, settings, start)
     found = out_of_fold(cases, assigned, lambda known, new: trainer.predict(trainer.fit(known, None), new))
-    record = {"settings": msgspec.to_builtins(trainer.settings), "started_from": start and start.manifest.files}
-    return beside_shortcuts(cases, assigned, {"model": found}, record)
+    return beside_shortcuts(cases, assigned, {"model": found}, training_record(trainer.settings, start))
 
 
 def beside_shortcuts(
     cases: Sequence[Case], folds: Folds, systems: Mapping[str, Table], record: dict[str, Any]
 ) -> YesNoEvaluation:
-    def words(text: Callable[[Case], str]) -> Predict:
-        return lambda known, new: tfidf_answers(list(map(text, known)), _truth(known), list(map(text, new)))
-
-    def number(count: Callable[[Case], int]) -> Predict:
-        return lambda known, new: one_number(list(map(count, known)), _truth(known), list(map(count, new)))
-
-    others = {
-        "TF-IDF": words(lambda case: case.text),
-        "turn count only": number(lambda case: case.turns),
-        "length only": number(lambda case: len(case.text)),
-        **({"interviewer only": words(lambda case: case.others)} if any(case.others for case in cases) else {}),
-        "majority": lambda known, new: base_rates(_truth(known), len(new)),
+    shortcuts: dict[str, Baseline[Case]] = {
+        "turn count only": by_count(lambda case: case.turns),
+        "length only": by_count(lambda case: len(case.text)),
     }
-    every = {**systems, **{name: out_of_fold(cases, folds, predict) for name, predict in others.items()}}
-    scored = tested(cases, folds)
-    return YesNoEvaluation(
-        labels=(LABEL,),
-        ids=[case.person for case in scored],
-        groups=[case.person for case in scored],
-        texts=[case.text for case in scored],
-        truth=_truth(scored),
-        folds=folds[folds != NEVER_TESTED].tolist(),
-        systems=every,
-        record=record,
-        further=_among_equals(scored, every),
-    )
+    if any(case.others for case in cases):
+        shortcuts["interviewer only"] = by_words(lambda case: case.others)
+    evaluation = compared(cases, (LABEL,), folds, systems, record, shortcuts)
+    return replace(evaluation, further=_among_equals(tested(cases, folds), evaluation.systems))
 
 
 def _among_equals(cases: Sequence[Case], systems: Mapping[str, Table]) -> dict[str, Scores]:
     """Interviewers ask more of those who seem low, so this shows what is left when the count cannot help."""
-    turns, positive = np.array([case.turns for case in cases]), _truth(cases)[:, 0] == 1
+    turns, positive = np.array([case.turns for case in cases]), np.array([case.level == 1 for case in cases])
     counts = Counter(turns.tolist())
     if len(counts) == 1 or max(counts.values()) < 10:
         return {}
@@ -108,7 +86,3 @@ def _among_equals(cases: Sequence[Case], systems: Mapping[str, Table]) -> dict[s
         range(len(cases)),
     )
     return {"Among interviews with equal turn counts": {name: {"auc": estimate} for name, estimate in found.items()}}
-
-
-def _truth(cases: Sequence[Case]) -> Table:
-    return np.array([[case.level] for case in cases], dtype=np.float64)

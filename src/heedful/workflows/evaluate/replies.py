@@ -4,15 +4,13 @@ import logging
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import compress
 from typing import Any
 
-import msgspec
 import numpy as np
 
 from heedful.encoder.runtime import Array, loaded
 from heedful.errors import InputError
-from heedful.evaluation.folds import NEVER_TESTED, folds_of
+from heedful.evaluation.folds import NEVER_TESTED, folds_of, parted
 from heedful.evaluation.yes_no import YesNoEvaluation
 from heedful.model_folder.folder import ModelFolder, open_folder
 from heedful.readers import ReadOptions, Source
@@ -21,9 +19,10 @@ from heedful.replies.pairs import HistoryOf, Pair, Pool
 from heedful.replies.scorer import ReplyScorer
 from heedful.replies.settings import ReplySettings
 from heedful.replies.threads import Thread
+from heedful.workflows.evaluate.provenance import model_record, refuse_seen, training_record
 from heedful.workflows.extras import require_training
 from heedful.workflows.histories import histories_for
-from heedful.workflows.reading import ModelPath, refuse_seen
+from heedful.workflows.reading import ModelPath
 from heedful.workflows.threaded import read_forum
 from heedful.workflows.train.replies import portraits
 from heedful.workflows.train.run import starting_model
@@ -40,7 +39,7 @@ def evaluate_replies(data: Source, *, model: ModelPath = None, read: ReadOptions
     _refuse_seen(forum.threads, folder)
     scorer = loaded(ReplyScorer, folder)
     trials = try_scorer(scorer, forum.threads, histories_for(scorer, forum.posts))
-    return _evaluation(trials, len(forum.threads), None, {"model": folder.path.name, "files": folder.manifest.files})
+    return _evaluation(trials, len(forum.threads), None, model_record(folder))
 
 
 def try_scorer(scorer: ReplyScorer, threads: Sequence[Thread], history: HistoryOf) -> list[Trial]:
@@ -60,20 +59,19 @@ def cross_validate_replies(
     """Match each fold's help posts and replies with a model trained on the other folds."""
     settings = settings or ReplySettings()
     start, forum = starting_model(settings, "replies"), read_forum(data, read, settings.distressed_only)
-    if start:
-        _refuse_seen(forum.threads, start)
+    _refuse_seen(forum.threads, start)
     assigned, (history, reader) = folds_of(forum.threads, folds, settings.seed), portraits(forum.posts, settings.shape)
 
     from heedful.replies.training.trainer import ReplyTrainer
 
     trainer, trials = ReplyTrainer(forum.threads, settings, start), list[Trial]()
     for fold in np.unique(assigned[assigned != NEVER_TESTED]):
-        known, new = (list(compress(forum.threads, side)) for side in (assigned != fold, assigned == fold))
+        known, new = parted(forum.threads, assigned == fold)
         for name in trainer.starts:
             if len(own := trainer.own(new, name)) > 1:
                 space = trainer.fit(name, trainer.split(known, name), history, reader.widths if reader else (), None)
                 trials += tried(Pool(own, space.embedder.embed, history), space.stages.scores)
-    record = {"settings": msgspec.to_builtins(trainer.settings), "started_from": start and start.manifest.files}
+    record = training_record(trainer.settings, start)
     places = dict(zip(forum.threads, assigned.tolist(), strict=True))
     return _evaluation(trials, int((assigned != NEVER_TESTED).sum()), places, record)
 
@@ -114,5 +112,5 @@ def _evaluation(
     return replace(evaluation, further={RANKING: mean_ranks([trial.ranks for trial in trials])})
 
 
-def _refuse_seen(threads: Sequence[Thread], model: ModelFolder) -> None:
+def _refuse_seen(threads: Sequence[Thread], model: ModelFolder | None) -> None:
     refuse_seen({written.post.id: written.sentences for thread in threads for written in thread.messages}, model)

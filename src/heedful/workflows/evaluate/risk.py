@@ -1,15 +1,15 @@
 """How good a model is, beside baselines, on text that it has not seen."""
 
 from collections.abc import Callable, Mapping, Sequence
-from itertools import compress
 from typing import Any
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from heedful.evaluation import baselines
 from heedful.evaluation.comparison import Evaluation
-from heedful.evaluation.folds import NEVER_TESTED, Folds, baseline_folds, folds_of, out_of_fold
+from heedful.evaluation.folds import NEVER_TESTED, Folds, baseline_folds, folds_of, out_of_fold, tested
 from heedful.evaluation.metrics import Predictions
 from heedful.model_folder.folder import open_folder
 from heedful.readers import ReadOptions, Source
@@ -17,9 +17,10 @@ from heedful.risk.checks import checked, without_duplicates
 from heedful.risk.examples import Dataset, Example, Labelling
 from heedful.risk.scale import Scale
 from heedful.risk.settings import Settings
+from heedful.workflows.evaluate.provenance import model_record, refuse_seen, training_record
 from heedful.workflows.extras import require_training
 from heedful.workflows.levelled import aligned, chances_of, read_labelled
-from heedful.workflows.reading import ModelPath, refuse_seen
+from heedful.workflows.reading import ModelPath
 from heedful.workflows.train.risk import risk_start
 
 Predict = Callable[[Sequence[Example], Sequence[Example]], Predictions]  # from training and test examples
@@ -36,7 +37,7 @@ def evaluate_risk(
     dataset, scale, columns = aligned(without_duplicates(dataset), Scale.of(folder.manifest))
     folds = baseline_folds(dataset.examples)
     predictions = scale.predictions(chances_of(dataset, folder)[:, columns])
-    record = {"model": folder.path.name, "files": folder.manifest.files, "thresholds": folder.manifest.thresholds}
+    record = model_record(folder) | {"thresholds": folder.manifest.thresholds}
     return beside_baselines(dataset, folds, {"model": [predictions]}, record)
 
 
@@ -53,8 +54,7 @@ def cross_validate_risk(
     settings = settings or Settings()
     start = risk_start(settings)
     dataset = checked(read_labelled(data, read, labelling))
-    if start:
-        refuse_seen(dataset.sentences(), start)
+    refuse_seen(dataset.sentences(), start)
     assigned = folds_of(dataset.examples, folds, settings.seed)
 
     from heedful.risk.training.model_trainer import ModelTrainer
@@ -62,12 +62,8 @@ def cross_validate_risk(
     trainer = ModelTrainer(dataset, settings, start)
     used_seeds = list(range(settings.seed, settings.seed + seeds))
     runs = [levels_out_of_fold(dataset, assigned, trainer.predictor(seed)) for seed in used_seeds]
-    record = {
-        "settings": msgspec.to_builtins(trainer.settings),
-        "seeds": used_seeds,
-        "started_from": start and start.manifest.files,
-        "encoders": {name: msgspec.to_builtins(part.base) for name, part in trainer.trainers.items()},
-    }
+    encoders = {name: msgspec.to_builtins(part.base) for name, part in trainer.trainers.items()}
+    record = training_record(trainer.settings, start) | {"seeds": used_seeds, "encoders": encoders}
     return beside_baselines(dataset, assigned, {"model": runs}, record)
 
 
@@ -83,8 +79,6 @@ def levels_out_of_fold(data: Dataset, folds: Folds, predict: Predict) -> Predict
 def beside_baselines(
     data: Dataset, folds: Folds, systems: Mapping[str, list[Predictions]], record: dict[str, Any]
 ) -> Evaluation:
-    from heedful.evaluation import baselines
-
     def majority(training: Sequence[Example], test: Sequence[Example]) -> Predictions:
         return baselines.majority([example.level for example in training], len(test), len(data.labels))
 
@@ -92,14 +86,14 @@ def beside_baselines(
         texts, levels = [example.text for example in training], [example.level for example in training]
         return baselines.tfidf(texts, levels, [example.text for example in test], len(data.labels))
 
-    tested = list(compress(data.examples, folds != NEVER_TESTED))
+    scored = tested(data.examples, folds)
     return Evaluation(
         labels=data.labels,
         urgent_from=data.urgent_from,
-        ids=[example.id for example in tested],
-        groups=[example.person for example in tested],
-        texts=["\n".join(f"{post.title}\n{post.text}".strip() for post in e.posts) for e in tested],
-        truth=[example.level for example in tested],
+        ids=[example.id for example in scored],
+        groups=[example.person for example in scored],
+        texts=["\n".join(f"{post.title}\n{post.text}".strip() for post in e.posts) for e in scored],
+        truth=[example.level for example in scored],
         folds=folds[folds != NEVER_TESTED],
         systems={
             **systems,

@@ -3,31 +3,31 @@
 import logging
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from itertools import compress
 from typing import Any
 
-import msgspec
 import numpy as np
 
 from heedful.encoder.runtime import loaded
 from heedful.errors import InputError
-from heedful.evaluation.baselines import base_rates, tfidf_answers
-from heedful.evaluation.folds import NEVER_TESTED, Folds, baseline_folds, folds_of, out_of_fold, tested
+from heedful.evaluation.beside import compared
+from heedful.evaluation.folds import Folds, baseline_folds, folds_of, out_of_fold, parted, tested
 from heedful.evaluation.intervals import wilson
-from heedful.evaluation.yes_no import THRESHOLD, Scores, Table, YesNoEvaluation
+from heedful.evaluation.yes_no import THRESHOLD, Scores, Table, YesNoEvaluation, truth_of
 from heedful.model_folder.folder import ModelFolder, open_folder
 from heedful.progress import in_chunks
 from heedful.readers import ReadOptions, Source
-from heedful.tagging.examples import TagData, Tagged, truth_of
+from heedful.tagging.checks import checked
+from heedful.tagging.examples import TagData
 from heedful.tagging.scorer import TagScorer
 from heedful.tagging.settings import TagSettings
 from heedful.text.lines import main_language
 from heedful.traits.keywords import Keywords
+from heedful.workflows.evaluate.provenance import model_record, refuse_seen, training_record
 from heedful.workflows.extras import require_training
-from heedful.workflows.reading import ModelPath, refuse_seen
+from heedful.workflows.reading import ModelPath
 from heedful.workflows.tagged import KeywordFiles, TagJob, read_keywords, read_tagged
 from heedful.workflows.train.run import starting_model
-from heedful.workflows.train.tags import learnable, suited
+from heedful.workflows.train.tags import suited
 
 RULE = "keyword rule"
 
@@ -53,11 +53,10 @@ def evaluate_tags(
     columns = [c for c, label in enumerate(dataset.labels) if label in known and (truth[:, c] == 1).any()]
     if not columns:
         raise InputError(f"No text is labelled with any of this model's labels: {', '.join(known)}. Check --model.")
-    examples = [replace(e, truth=tuple(row)) for e, row in zip(dataset.examples, truth[:, columns], strict=True)]
-    dataset = TagData(examples, tuple(dataset.labels[column] for column in columns))
+    dataset = dataset.only(columns)
     _refuse_seen(dataset, folder)
     scorer = loaded(TagScorer, folder)
-    examples = [example for example in examples if main_language(example.sentences) in scorer.languages]
+    examples = [example for example in dataset.examples if main_language(example.sentences) in scorer.languages]
     if not examples:
         raise InputError(
             f"This model reads only {', '.join(sorted(scorer.languages))}, and none of the text is. Check --model."
@@ -68,9 +67,8 @@ def evaluate_tags(
     chunks = in_chunks("Scoring", examples, lambda example: example.text)
     found = np.array([tags.whole for chunk in chunks for tags in scorer.tag([e.sentences for e in chunk])])
     system = np.nan_to_num(found[:, [known.index(label) for label in dataset.labels]])
-    record = {"model": folder.path.name, "files": folder.manifest.files}
     rule = given or (Keywords(lists) if (lists := folder.manifest.training.get("keywords")) else None)
-    return beside_baselines(dataset, baseline_folds(examples), {"model": system}, rule, record)
+    return beside_baselines(dataset, baseline_folds(examples), {"model": system}, rule, model_record(folder))
 
 
 def cross_validate_tags(
@@ -87,9 +85,8 @@ def cross_validate_tags(
     settings, rule = settings or TagSettings(), read_keywords(keywords)
     start = starting_model(settings, job)
     dataset, by_rule = read_tagged(job, data, labels, rule, read)
-    dataset = learnable(dataset, drop_unused=job == "emotion")
-    if start:
-        _refuse_seen(dataset, start)
+    dataset = checked(dataset, drop_unused=job == "emotion")
+    _refuse_seen(dataset, start)
     assigned = folds_of(dataset.examples, folds, settings.seed)
     settings, lessons = suited(settings, dataset, rule if by_rule else None)
 
@@ -97,7 +94,7 @@ def cross_validate_tags(
 
     trainer = TagTrainer(dataset, settings, start)
     found = out_of_fold(dataset.examples, assigned, trainer.predictor(lessons))
-    record = {"settings": msgspec.to_builtins(trainer.settings), "started_from": start and start.manifest.files}
+    record = training_record(trainer.settings, start)
     evaluation = beside_baselines(dataset, assigned, {"model": found}, rule, record)
     if not (rule and by_rule):
         return evaluation
@@ -115,35 +112,21 @@ def withholding(data: TagData, folds: Folds, fewer: Keywords, predict: Callable[
     if np.count_nonzero(rule[~test]) < _FEWEST_LEFT:
         _log.warning("Nearly every author uses a withheld keyword, so that test has nobody to learn from.")
         return {}
-    found = predict(list(compress(data.examples, ~test)), list(compress(data.examples, test)))
+    found = predict(*parted(data.examples, test))
     return _beyond(truth[test], rule[test], {"model": found, RULE: rule[test]})
 
 
 def beside_baselines(
     data: TagData, folds: Folds, systems: Mapping[str, Table], keywords: Keywords | None, record: dict[str, Any]
 ) -> YesNoEvaluation:
-    def tfidf(known: Sequence[Tagged], new: Sequence[Tagged]) -> Table:
-        return tfidf_answers([e.text for e in known], truth_of(known), [e.text for e in new])
-
-    examples, every = tested(data.examples, folds), dict(systems)
     keywords = keywords or Keywords.bundled()
-    if keywords.lists.keys() & set(data.labels):
-        every[RULE] = keywords.rule(examples, data.labels)
-    every["TF-IDF"] = out_of_fold(data.examples, folds, tfidf)
-    every["majority"] = out_of_fold(data.examples, folds, lambda known, new: base_rates(truth_of(known), len(new)))
-    truth = truth_of(examples)
-    beyond = RULE in every and (truth > every[RULE]).any()
-    return YesNoEvaluation(
-        labels=data.labels,
-        ids=[example.id for example in examples],
-        groups=[example.person for example in examples],
-        texts=[example.text for example in examples],
-        truth=truth,
-        folds=folds[folds != NEVER_TESTED].tolist(),
-        systems=every,
-        record=record,
-        further={"Where the keywords do not decide": _beyond(truth, every[RULE], every)} if beyond else {},
-    )
+    if not keywords.lists.keys() & set(data.labels):
+        return compared(data.examples, data.labels, folds, systems, record)
+    rule = keywords.rule(tested(data.examples, folds), data.labels)
+    found = compared(data.examples, data.labels, folds, {**systems, RULE: rule}, record)
+    if not (found.truth > rule).any():
+        return found
+    return replace(found, further={"Where the keywords do not decide": _beyond(found.truth, rule, found.systems)})
 
 
 def _beyond(truth: Table, rule: Table, systems: Mapping[str, Table]) -> Scores:
@@ -158,5 +141,5 @@ def _beyond(truth: Table, rule: Table, systems: Mapping[str, Table]) -> Scores:
     }
 
 
-def _refuse_seen(data: TagData, model: ModelFolder) -> None:
+def _refuse_seen(data: TagData, model: ModelFolder | None) -> None:
     refuse_seen({example.id: example.sentences for example in data.examples}, model)

@@ -1,10 +1,7 @@
 """A depression screen from a user's own interviews."""
 
-import logging
 from collections.abc import Sequence
 from pathlib import Path
-
-import msgspec
 
 from heedful.depression.cases import make_cases
 from heedful.depression.settings import LABEL, ScreenSettings
@@ -16,8 +13,6 @@ from heedful.readers import ReadOptions, Source
 from heedful.workflows.extras import require_training
 from heedful.workflows.reading import read_all_interviews
 from heedful.workflows.train.run import Run, starting_model, without_test_fold
-
-_log = logging.getLogger(__name__)
 
 
 def train_depression(
@@ -37,19 +32,17 @@ def train_depression(
 
     trainer = ScreenTrainer(cases, settings, run.start)
     screens = trainer.fit(cases, run.checkpoints([(case.person, case.text, case.level, case.score) for case in cases]))
-    manifest = run.finish(
-        (sentence.text for case in cases for sentence in case.sentences),
+    return run.finish(
+        (sentence for case in cases for sentence in case.sentences),
         lambda folder: Manifest(
             job="depression",
             labels=(LABEL,),
             thresholds={LABEL: THRESHOLD},
             unit="interview",
             parts={name: screen.save(folder / name) for name, screen in screens.items()},
-            training={"interviews": len(cases), "settings": msgspec.to_builtins(trainer.settings)},
+            training={"interviews": len(cases), "settings": trainer.settings},
         ),
     )
-    _log.info("Saved %s. To measure it beside baselines, run `heedful evaluate depression DATA --cross-validate`.", out)
-    return manifest
 
 
 def screen_start(settings: ScreenSettings) -> ModelFolder | None:

@@ -1,11 +1,9 @@
 """A model of replies, from a forum's own threads. They need no labels."""
 
-import logging
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import msgspec
 import numpy as np
 
 from heedful.evaluation.yes_no import THRESHOLD
@@ -22,8 +20,6 @@ from heedful.workflows.train.run import Run, starting_model, without_test_fold
 
 if TYPE_CHECKING:
     from heedful.replies.training.trainer import ReplyTrainer, Sides
-
-_log = logging.getLogger(__name__)
 
 
 def train_replies(
@@ -59,9 +55,9 @@ def train_on(run: Run, trainer: "ReplyTrainer", sides: Mapping[str, "Sides"], po
         for trial in tried(Pool(sides[name].validation, space.embedder.embed, history), space.stages.scores)
     ]
     rank = round(float(np.mean([trial.ranks["model"]["MRR@10"] for trial in trials])), 3)
-    record = {"threads": len(threads), "settings": msgspec.to_builtins(trainer.settings)}
-    manifest = run.finish(
-        (sentence.text for written in messages for sentence in written.sentences),
+    record = {"threads": len(threads), "settings": trainer.settings}
+    return run.finish(
+        (sentence for written in messages for sentence in written.sentences),
         lambda folder: Manifest(
             job="replies",
             labels=(FITS,),
@@ -71,13 +67,8 @@ def train_on(run: Run, trainer: "ReplyTrainer", sides: Mapping[str, "Sides"], po
             training=record | ({SOURCES: reader.sources} if reader else {}),
             scores={"validation_mrr": rank},
         ),
+        f"MRR@10 {rank} ({len(trials)} threads)",
     )
-    _log.info(
-        "Saved %s. MRR@10 among the %d validation threads, which chose when to stop: %s. "
-        "For a fair figure beside baselines, run `heedful evaluate replies DATA --cross-validate`.",
-        *(run.out, len(trials), rank),
-    )
-    return manifest
 
 
 def portraits(posts: Sequence[Post], shape: ReplyShape) -> tuple[HistoryOf, FeatureReader | None]:

@@ -1,11 +1,8 @@
 """A risk model from a user's own labels."""
 
-import logging
 import math
 from dataclasses import replace
 from pathlib import Path
-
-import msgspec
 
 from heedful.errors import InputError
 from heedful.evaluation.folds import check_folds
@@ -18,8 +15,6 @@ from heedful.risk.examples import Labelling
 from heedful.risk.settings import Settings
 from heedful.workflows.levelled import read_labelled
 from heedful.workflows.train.run import Run, starting_model, without_test_fold
-
-_log = logging.getLogger(__name__)
 
 
 def train_risk(
@@ -48,8 +43,8 @@ def train_risk(
     validation = trainer.split(dataset.examples, settings.seed)[1]
     predictions = trainer.scale.predictions(trainer.predict(learners, validation))
     scores = measure([example.level for example in validation], predictions, dataset.urgent_from)
-    manifest = run.finish(
-        given.texts(),
+    return run.finish(
+        (sentence for example in given.examples for sentence in example.sentences),
         lambda folder: Manifest(
             job="risk",
             labels=dataset.labels,
@@ -57,16 +52,11 @@ def train_risk(
             thresholds=dict(trainer.scale.thresholds),
             unit=dataset.unit,
             parts=trainer.save(learners, folder),
-            training={"examples": len(dataset.examples), "settings": msgspec.to_builtins(trainer.settings)},
+            training={"examples": len(dataset.examples), "settings": trainer.settings},
             scores={"validation": {name: score for name, score in scores.items() if math.isfinite(score)}},
         ),
+        f"macro F1 {scores['macro_f1']:.3f}, urgent AUC {scores['urgent_auc']:.3f} ({len(validation)} examples)",
     )
-    _log.info(
-        "Saved %s. On the %d validation examples, which chose when to stop: macro F1 %.3f, urgent AUC %.3f. "
-        "For a fair figure beside baselines, run `heedful evaluate risk DATA --cross-validate`.",
-        *(run.out, len(validation), scores["macro_f1"], scores["urgent_auc"]),
-    )
-    return manifest
 
 
 def risk_start(settings: Settings) -> ModelFolder | None:

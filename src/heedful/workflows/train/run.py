@@ -15,6 +15,7 @@ from heedful.fitting.settings import FitSettings
 from heedful.model_folder.fingerprints import fingerprints, load_fingerprints, save_fingerprints
 from heedful.model_folder.folder import ModelFolder, check_destination, open_folder, replacing, write_manifest
 from heedful.model_folder.manifest import Manifest
+from heedful.text import Sentence
 from heedful.workflows.extras import require_training
 
 Example = TypeVar("Example", bound=Placed)
@@ -61,13 +62,12 @@ class Run:
             ) from None
         return folder
 
-    def finish(self, sentences: Iterable[str], write: Callable[[Path], Manifest]) -> Manifest:
+    def finish(self, sentences: Iterable[Sentence], write: Callable[[Path], Manifest], scores: str = "") -> Manifest:
         """`sentences` are all that shaped the model. `write` saves its parts in the folder that it is given."""
         check_destination(self.out)  # again: training takes long enough for someone to put a file there
+        earlier = load_fingerprints(self.start) if self.start else set()
         with replacing(self.out) as folder:
-            save_fingerprints(
-                folder, fingerprints(sentences) | (load_fingerprints(self.start) if self.start else set())
-            )
+            save_fingerprints(folder, earlier | fingerprints(sentence.text for sentence in sentences))
             write_manifest(folder, manifest := write(folder))
         shutil.rmtree(self._unfinished)
         for code in _LANGUAGES.keys() - {own for part in manifest.parts.values() for own in part.languages}:
@@ -76,4 +76,8 @@ class Run:
                 _LANGUAGES[code],
                 ", unless the bundled model finds it urgent" if manifest.job == "risk" else "",
             )
+        _log.info(
+            "Saved %s. %sFor a fair figure beside baselines, run `heedful evaluate %s DATA --cross-validate`.",
+            *(self.out, scores and f"On the validation data, which chose when to stop: {scores}. ", manifest.job),
+        )
         return open_folder(self.out, manifest.job).manifest

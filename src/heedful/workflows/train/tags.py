@@ -1,6 +1,5 @@
 """A model of traits or of emotions, from a user's labels or keywords."""
 
-import logging
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -8,18 +7,15 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from heedful.errors import InputError
-from heedful.evaluation.yes_no import THRESHOLD, measure_one
+from heedful.evaluation.yes_no import THRESHOLD, measure_one, truth_of
 from heedful.model_folder.manifest import Manifest
 from heedful.readers import ReadOptions, Source
-from heedful.tagging.examples import TagData, Tagged, truth_of
+from heedful.tagging.checks import checked
+from heedful.tagging.examples import TagData, Tagged
 from heedful.tagging.settings import TagSettings
 from heedful.traits.keywords import Keywords
 from heedful.workflows.tagged import KeywordFiles, TagJob, read_keywords, read_tagged
 from heedful.workflows.train.run import Run, starting_model, without_test_fold
-
-_FEWEST_POSITIVES, _FEW = 5, 30
-_log = logging.getLogger(__name__)
 
 
 def train_traits(
@@ -53,7 +49,7 @@ def train_tags(
 ) -> Manifest:
     run = Run(out, settings, starting_model(settings, job))
     data, by_rule = read_tagged(job, source, labels, keywords, read)
-    data = learnable(replace(data, examples=without_test_fold(data.examples)), drop_unused=job == "emotion")
+    data = checked(replace(data, examples=without_test_fold(data.examples)), drop_unused=job == "emotion")
     settings, lessons = suited(settings, data, keywords if by_rule else None)
 
     from heedful.tagging.training.trainer import TagTrainer
@@ -64,9 +60,9 @@ def train_tags(
     taggers = trainer.fit(lessons(training), validation, checkpoints)
     found = map(measure_one, truth_of(validation).T, trainer.predict(taggers, validation).T)
     f1 = {label: round(float(np.nan_to_num(own["f1"])), 3) for label, own in zip(data.labels, found, strict=True)}
-    record = {"examples": len(data.examples), "settings": msgspec.to_builtins(trainer.settings)}
-    manifest = run.finish(
-        (sentence.text for example in data.examples for sentence in example.sentences),
+    record = {"examples": len(data.examples), "settings": trainer.settings}
+    return run.finish(
+        (sentence for example in data.examples for sentence in example.sentences),
         lambda folder: Manifest(
             job=job,
             labels=data.labels,
@@ -76,30 +72,8 @@ def train_tags(
             training=record | ({"keywords": keywords.lists} if keywords else {}),
             scores={"validation_f1": f1},
         ),
+        "F1 " + ", ".join(f"{label} {score}" for label, score in f1.items()) + f" ({len(validation)} examples)",
     )
-    _log.info(
-        "Saved %s. F1 on the %d validation examples, which chose when to stop: %s. "
-        "For a fair figure beside baselines, run `heedful evaluate %s DATA --cross-validate`.",
-        *(run.out, len(validation), ", ".join(f"{label} {score}" for label, score in f1.items()), job),
-    )
-    return manifest
-
-
-def learnable(data: TagData, drop_unused: bool) -> TagData:
-    """Refuses a label with too few examples. A set of emotions may cover only some of the eight."""
-    truth = truth_of(data.examples)
-    used = [column for column in range(len(data.labels)) if (truth[:, column] == 1).any() or not drop_unused]
-    for column in used:
-        label, (absent, present) = data.labels[column], ((truth[:, column] == value).sum() for value in (0, 1))
-        if min(absent, present) < _FEWEST_POSITIVES:
-            raise InputError(
-                f"Texts with {label!r}: {present}; without it: {absent}. Learning takes {_FEWEST_POSITIVES} of each. "
-                "Add text or keywords, check the label's spelling, or leave it out."
-            )
-        if present < _FEW:
-            _log.warning("Only %d texts show %r, so expect it to be learnt poorly.", present, label)
-    examples = [replace(example, truth=tuple(row)) for example, row in zip(data.examples, truth[:, used], strict=True)]
-    return replace(data, examples=examples, labels=tuple(data.labels[column] for column in used))
 
 
 def suited(
