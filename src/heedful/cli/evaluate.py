@@ -7,9 +7,9 @@ from typing import Annotated, Any, Literal
 from typer import Option
 
 import heedful
-from heedful.cli.fit_options import Data, Fit, Levels, Traits, Without, Words, listed
+from heedful.cli.fit_options import Data, Fit
+from heedful.cli.job_options import Branches, Levels, Matching, Traits, Words
 from heedful.cli.options import Reading, Speaker
-from heedful.cli.reply_options import Matching
 
 
 @dataclass
@@ -42,14 +42,14 @@ def risk(
     report: Report,
     seeds: Annotated[int | None, Option(min=1, help="Repeat the cross-validation with this many seeds.")] = None,
     fit: Fit,
-    without: Without = None,
+    branches: Branches,
     levels: Levels,
     reading: Reading,
 ) -> None:
     """Measure levels of risk, beside majority and TF-IDF baselines."""
     given: dict[str, Any] = {"labelling": levels.labelling(), "read": reading.options()}
-    if report.begin(data, fit, seeds, without):
-        settings = fit.settings(heedful.PRESETS, without=tuple(map(str, without or ())))
+    if report.begin(data, fit, seeds, branches.without):
+        settings = branches.settings(fit)
         report.end(heedful.cross_validate_risk(data, settings, folds=report.folds or 5, seeds=seeds or 1, **given))
     else:
         report.end(heedful.evaluate_risk(data, model=fit.model, **given))
@@ -86,7 +86,7 @@ def replies(data: Data, report: Report, fit: Fit, matching: Matching, reading: R
 
 
 def _tags(job: Literal["traits", "emotion"], data: Data, report: Report, own: Traits, fit: Fit, read: Reading) -> None:
-    given: dict[str, Any] = {"keywords": own.keywords, "labels": listed(own.labels), "read": read.options()}
+    given: dict[str, Any] = {"keywords": own.keywords, "labels": own.names(), "read": read.options()}
     if report.begin(data, fit, own.head, own.per_trait is not None, own.keywords and not fit.model):
         report.end(heedful.cross_validate_tags(job, data, own.settings(fit), folds=report.folds or 5, **given))
     else:

@@ -1,13 +1,11 @@
-"""Options that say how to train. `train` and `evaluate` share them."""
+"""Options that say how to train any model. `train` and `evaluate` share them."""
 
 from dataclasses import dataclass
-from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal, TypeVar
 
 from typer import Argument, Option
 
-import heedful
 from heedful.cli.options import Model
 
 if TYPE_CHECKING:
@@ -17,10 +15,6 @@ AnySettings = TypeVar("AnySettings", bound="FitSettings")
 
 Data = Annotated[list[Path], Argument(help="Files or folders, or - for stdin.")]
 Folder = Annotated[Path, Option("-o", "--output", metavar="DIR", help="The model folder to write.")]
-
-
-def listed(names: str | None) -> list[str] | None:
-    return [name.strip() for name in names.split(",")] if names else None
 
 
 @dataclass
@@ -46,55 +40,3 @@ class Fit:
 
     def trains(self) -> bool:
         return any(value is not None for name, value in vars(self).items() if name != "model")
-
-
-class Branch(StrEnum):
-    WORD_LSTM = "word-lstm"
-    PHRASE_CNN = "phrase-cnn"
-    SENTENCE_LSTM = "sentence-lstm"
-
-
-Without = Annotated[list[Branch] | None, Option(help="Leave a branch out of the network. May be repeated.")]
-
-
-@dataclass
-class Levels:
-    labels: Annotated[str | None, Option(metavar="A,B,C", help="The labels, lowest first, if not a known scale.")] = (
-        None
-    )
-    urgent_from: Annotated[str | None, Option(metavar="LABEL", help="The lowest urgent label.")] = None
-    by: Annotated[Literal["author", "post"] | None, Option(help="What a label describes, if it is unclear.")] = None
-
-    def labelling(self) -> "heedful.Labelling":
-        return heedful.Labelling(listed(self.labels), self.urgent_from, self.by)
-
-
-@dataclass
-class Traits:
-    keywords: Annotated[
-        list[Path] | None, Option(metavar="FILE", help="Keyword lists that define the traits. May be repeated.")
-    ] = None
-    labels: Annotated[str | None, Option(metavar="A,B", help="Only these traits, or these columns of 0 and 1.")] = None
-    head: Annotated[Literal["linear", "forest"] | None, Option(help="BERT-B (the default) or BERT-RF.")] = None
-    per_trait: Annotated[
-        bool | None, Option("--per-trait/--one-for-all", help="A network for each trait, or (the default) one for all.")
-    ] = None
-
-    def settings(self, fit: Fit) -> "heedful.TagSettings":
-        from msgspec.structs import replace
-
-        settings = fit.settings(heedful.TAG_PRESETS, head=self.head)
-        return settings if self.per_trait is None else replace(settings, per_label=self.per_trait)
-
-
-@dataclass
-class Words:
-    vectors: Annotated[Path | None, Option(metavar="FILE", help="For --preset paper: fastText's .vec or .bin.")] = None
-    wordnet: Annotated[Path | None, Option(metavar="DIR", help="For --preset paper: WordNet's data files.")] = None
-
-    def settings(self, fit: Fit) -> "heedful.ScreenSettings":
-        from msgspec.structs import replace
-
-        return replace(
-            fit.settings(heedful.SCREEN_PRESETS), **{k: path and str(path) for k, path in vars(self).items()}
-        )

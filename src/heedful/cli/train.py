@@ -5,20 +5,19 @@ from typing import Annotated
 from typer import Option
 
 import heedful
-from heedful.cli.fit_options import Data, Fit, Folder, Levels, Traits, Without, Words, listed
+from heedful.cli.fit_options import Data, Fit, Folder
+from heedful.cli.job_options import Branches, Levels, Matching, Traits, Words
 from heedful.cli.options import Model, Reading, Speaker
-from heedful.cli.reply_options import Matching
 
 
-def risk(data: Data, out: Folder, *, fit: Fit, without: Without = None, levels: Levels, reading: Reading) -> None:
+def risk(data: Data, out: Folder, fit: Fit, branches: Branches, levels: Levels, reading: Reading) -> None:
     """Learn your own levels of risk, from labelled posts or people."""
-    settings = fit.settings(heedful.PRESETS, without=tuple(map(str, without or ())))
-    heedful.train_risk(data, out, settings, labelling=levels.labelling(), read=reading.options())
+    heedful.train_risk(data, out, branches.settings(fit), labelling=levels.labelling(), read=reading.options())
 
 
 def traits(data: Data, out: Folder, traits: Traits, fit: Fit, reading: Reading) -> None:
     """Learn traits from labelled text, or from any text and --keywords."""
-    settings, labels = traits.settings(fit), listed(traits.labels)
+    settings, labels = traits.settings(fit), traits.names()
     heedful.train_traits(data, out, settings, keywords=traits.keywords, labels=labels, read=reading.options())
 
 
