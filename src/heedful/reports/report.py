@@ -20,7 +20,7 @@ Result = TypeVar("Result")
 class Report(Generic[Result]):
     json_lines: Callable[[Sequence[Result]], Iterator[str]]
     csv: Callable[[Sequence[Result], Language], Iterator[str]]
-    table: Callable[[Sequence[Result], Language, Terminal], str]
+    table: Callable[[Sequence[Result], Language, Terminal], Iterator[str]]  # its lines
     page: Callable[[Sequence[Result], Language], str]
     schema: Schema | None = None  # of the JSON Lines rows, if they can be written as Parquet
 
@@ -41,6 +41,9 @@ class Report(Generic[Result]):
         if format == Format.TABLE:
             terminal = Terminal.at(path)
             language = language if terminal.can_show(str(interface_words(language))) else "en"
-            deliver(self.table(results, language, terminal), path, terminal.encoding)
+            table = list(self.table(results, language, terminal))
+            if terminal.lost_characters:
+                table += terminal.indented(interface_words(language)["common"]["unprintable"])
+            deliver("".join(line + "\n" for line in table), path, terminal.encoding)
         else:
             deliver((self.csv if format == Format.CSV else self.page)(results, language), path)

@@ -16,15 +16,17 @@ SHORT_LIST = 30  # rows; up to here everyone is listed
 
 _FILE_WIDTH = 100
 _NARROWEST, _WIDEST = 60, 120
+_STYLE = re.compile(r"\x1b\[[\d;]*m")
 # A line may break after a space, or between Chinese characters unless punctuation comes next.
 _UNBROKEN = re.compile("(?:[「“（]*+[\u3400-\u9fff][，。！？；：、」”）]*+|[^ \u3400-\u9fff]++) *+| ++")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Terminal:
     width: int
     encoding: str
     coloured: bool
+    lost_characters: bool = False  # whether its encoding lacked some of the text that was fitted
 
     @classmethod
     def at(cls, path: Path | None) -> "Terminal":
@@ -45,23 +47,25 @@ class Terminal:
     def styled(self, text: str, style: str) -> str:
         return Style.parse(style).render(text) if self.coloured else text
 
-    def _encodable(self, text: str) -> str:
-        return text if text.isascii() else text.encode(self.encoding, "backslashreplace").decode(self.encoding)
-
-
-class Fitter:
-    """Fits users' text to a terminal, and notes when the terminal lacked a character."""
-
-    def __init__(self, terminal: Terminal) -> None:
-        self.terminal, self.lost_characters = terminal, False
-
     def fit(self, text: str, width: int, most_lines: int = 3) -> list[str]:
-        line = self.terminal.line(text)
-        self.lost_characters |= "\\" in line and not self.terminal.can_show(inert(text))
+        line = self.line(text)
+        self.lost_characters |= "\\" in line and not self.can_show(inert(text))
         return wrap(line, width, most_lines)
 
     def indented(self, text: str, indent: int = 0, most_lines: int = 3) -> list[str]:
-        return [" " * indent + line for line in self.fit(text, self.terminal.width - indent, most_lines)]
+        return [" " * indent + line for line in self.fit(text, self.width - indent, most_lines)]
+
+    def beside(self, start: str, text: str) -> list[str]:
+        """`text` in the room to the right of `start`, which may be styled."""
+        indent = cell_len(_STYLE.sub("", start))
+        first, *more = self.fit(text, max(self.width - indent, 10))
+        return [(start + first).rstrip(), *(" " * indent + line for line in more)]
+
+    def rule(self) -> str:
+        return "-" * self.width
+
+    def _encodable(self, text: str) -> str:
+        return text if text.isascii() else text.encode(self.encoding, "backslashreplace").decode(self.encoding)
 
 
 def pad(text: str, width: int, *, right: bool = False) -> str:

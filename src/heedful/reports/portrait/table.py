@@ -6,34 +6,28 @@ import numpy as np
 
 from heedful.portrait.counts import Counts
 from heedful.portrait.results import Portrait
-from heedful.reports.formats.terminal import SHORT_LIST, Fitter, Terminal
+from heedful.reports.formats.terminal import SHORT_LIST, Terminal
 from heedful.reports.language import Language
 from heedful.reports.portrait.wording import KINDS, Wording, everyone
 
 _CATEGORIES_SHOWN, _PARTS_SHOWN = 8, 5
 
 
-def portrait_table(results: Sequence[Portrait], language: Language, terminal: Terminal) -> str:
-    return "".join(line + "\n" for line in _lines(results, Wording(results, language), Fitter(terminal)))
-
-
-def _lines(results: Sequence[Portrait], wording: Wording, fitter: Fitter) -> Iterator[str]:
-    words, terminal = wording.words, fitter.terminal
+def portrait_table(results: Sequence[Portrait], language: Language, terminal: Terminal) -> Iterator[str]:
+    wording = Wording(results, language)
     if not results:
-        yield words["empty"]
+        yield wording.words["empty"]
         return
     pooled = everyone(results).counts
     for result in results[:SHORT_LIST]:
-        yield from (terminal.styled(line, "bold") for line in fitter.indented(wording.name(result)))
+        yield from (terminal.styled(line, "bold") for line in terminal.indented(wording.name(result)))
         for part in _entry(result, pooled, wording):
-            first, *more = fitter.indented(part, 4, most_lines=5)
+            first, *more = terminal.indented(part, 4, most_lines=5)
             yield from (first[2:], *more)
-    yield "-" * terminal.width
+    yield terminal.rule()
     closing = [wording.say("not_listed", count=len(results) - SHORT_LIST)] * (len(results) > SHORT_LIST)
-    for paragraph in [*closing, words["glance"], words["not_character"]]:
-        yield from fitter.indented(paragraph, most_lines=10)
-    if fitter.lost_characters:
-        yield from fitter.indented(words["unprintable"])
+    for paragraph in [*closing, wording.words["glance"], wording.words["not_character"]]:
+        yield from terminal.indented(paragraph, most_lines=10)
 
 
 def _entry(result: Portrait, pooled: Counts, wording: Wording) -> Iterator[str]:

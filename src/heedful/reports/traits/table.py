@@ -4,21 +4,20 @@ from collections.abc import Iterator, Sequence
 
 from rich.cells import cell_len
 
-from heedful.reports.formats.terminal import SHORT_LIST, Fitter, Terminal, pad
+from heedful.reports.formats.terminal import SHORT_LIST, Terminal, pad
 from heedful.reports.language import Language
 from heedful.reports.traits.wording import Unit, Wording, has_details
 from heedful.traits.results import Trait, TraitResult
 
 
-def traits_table(unit: Unit, results: Sequence[TraitResult], language: Language, terminal: Terminal) -> str:
-    return "".join(line + "\n" for line in _Table(Wording(unit, results, language), terminal).lines(results))
+def traits_table(unit: Unit, results: Sequence[TraitResult], language: Language, terminal: Terminal) -> Iterator[str]:
+    return _Table(Wording(unit, results, language), terminal).lines(results)
 
 
-class _Table(Fitter):
+class _Table:
     def __init__(self, wording: Wording, terminal: Terminal) -> None:
-        super().__init__(terminal)
-        self.wording = wording
-        self.names = {name: self.fit(label, 20, 1)[0] for name, label in wording.traits.items()}
+        self.wording, self.terminal = wording, terminal
+        self.names = {name: terminal.fit(label, 20, 1)[0] for name, label in wording.traits.items()}
         self.name_width = max(map(cell_len, self.names.values()), default=0)
         self.verdict_width = max(cell_len(wording.verdicts[kind]) for kind in ("present", "absent", "unknown"))
 
@@ -30,22 +29,20 @@ class _Table(Fitter):
         shown = [r for r in results if len(results) <= SHORT_LIST or any(t.present for t in r.traits.values())]
         for result in shown:
             yield from self._entry(result)
-        yield "-" * self.terminal.width
+        yield self.terminal.rule()
         closing = [wording.say("rest", count=len(results) - len(shown))] * (len(shown) < len(results))
         closing += [*map(wording.tally, wording.traits), wording.meaning, words["not_character"]]
         for paragraph in closing:
-            yield from self.indented(paragraph, most_lines=10)
-        if self.lost_characters:
-            yield from self.indented(words["unprintable"])
+            yield from self.terminal.indented(paragraph, most_lines=10)
 
     def _entry(self, result: TraitResult) -> Iterator[str]:
         wording = self.wording
-        yield from (self.terminal.styled(line, "bold") for line in self.indented(wording.name(result)))
+        yield from (self.terminal.styled(line, "bold") for line in self.terminal.indented(wording.name(result)))
         by_author = wording.unit == "author"
         for note in [wording.size(result)] * by_author + [f"[{note}]" for note in wording.notes(result)]:
-            yield from self.indented(note, 2)
+            yield from self.terminal.indented(note, 2)
         if not has_details(result):
-            yield from self.indented(wording.words["separator"].join(wording.summary(result)), 2)
+            yield from self.terminal.indented(wording.words["separator"].join(wording.summary(result)), 2)
             return
         for name, trait in result.traits.items():
             if by_author or trait.present is not False:
@@ -58,8 +55,6 @@ class _Table(Fitter):
             rest = f"{wording.rate(trait)}{wording.words['comma']}{wording.trend(trait)}"
         else:
             rest = wording.probability(trait.probability) if trait.present else ""
-        first, *more = self.fit(rest, self.terminal.width - cell_len(start))
-        yield (start + first).rstrip()
-        yield from (" " * cell_len(start) + line for line in more)
+        yield from self.terminal.beside(start, rest)
         if trait.present and trait.evidence:
-            yield from self.indented(wording.say("quotation", text=trait.evidence[0].text), 4)
+            yield from self.terminal.indented(wording.say("quotation", text=trait.evidence[0].text), 4)

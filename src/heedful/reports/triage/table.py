@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from rich.cells import cell_len
 
-from heedful.reports.formats.terminal import SHORT_LIST, Fitter, Terminal, pad
+from heedful.reports.formats.terminal import SHORT_LIST, Terminal, pad
 from heedful.reports.language import Language
 from heedful.reports.triage.wording import Wording, is_quoted
 from heedful.risk.results import Band, TriageResult
@@ -18,14 +18,13 @@ BAND_STYLES = {
 }
 
 
-def triage_table(results: Sequence[TriageResult], language: Language, terminal: Terminal) -> str:
-    return "".join(line + "\n" for line in _Table(results, Wording(results, language), terminal).lines())
+def triage_table(results: Sequence[TriageResult], language: Language, terminal: Terminal) -> Iterator[str]:
+    return _Table(results, Wording(results, language), terminal).lines()
 
 
-class _Table(Fitter):
+class _Table:
     def __init__(self, results: Sequence[TriageResult], wording: Wording, terminal: Terminal) -> None:
-        super().__init__(terminal)
-        self.results, self.wording = results, wording
+        self.results, self.wording, self.terminal = results, wording, terminal
         self.shown = [
             (rank, result)
             for rank, result in enumerate(results, 1)
@@ -39,32 +38,28 @@ class _Table(Fitter):
         self.posts_width = cell_len(wording.words["posts"])
 
     def lines(self) -> Iterator[str]:
-        words, width = self.wording.words, self.terminal.width
+        words, terminal = self.wording.words, self.terminal
         if not self.results:
             yield words["empty"]
             return
         if self.shown:
             heading = self._columns("#", pad(words["level"], self.level_width), words["urgency"], words["posts"])
-            yield self.terminal.styled(heading + words["person"], "bold")
-            yield "-" * width
+            yield terminal.styled(heading + words["person"], "bold")
+            yield terminal.rule()
             for rank, result in self.shown:
                 yield from self._entry(rank, result)
-            yield "-" * width
+            yield terminal.rule()
         if rest := len(self.results) - len(self.shown):
-            yield from self.fit(self.wording.say("rest", count=rest, band=self.wording.band(Band.NONE)), width)
+            yield from terminal.indented(self.wording.say("rest", count=rest, band=self.wording.band(Band.NONE)))
         yield self.wording.totals(self.results)
-        yield from self.fit(words["purpose"], width)
-        if self.lost_characters:
-            yield from self.fit(words["unprintable"], width)
+        yield from terminal.indented(words["purpose"])
 
     def _entry(self, rank: int, result: TriageResult) -> Iterator[str]:
         wording = self.wording
         level = pad(self.level_names[result.level], self.level_width)
         cells = wording.urgency(result), str(len(result.posts))
-        name_at = cell_len(self._columns(str(rank), level, *cells))
-        name, *more = self.fit(wording.name(result), max(self.terminal.width - name_at, 10))
-        yield self._columns(str(rank), self.terminal.styled(level, BAND_STYLES[result.band]), *cells) + name
-        yield from (" " * name_at + line for line in more)
+        start = self._columns(str(rank), self.terminal.styled(level, BAND_STYLES[result.band]), *cells)
+        yield from self.terminal.beside(start, wording.name(result))
 
         reasons = [f"[{note}]" for note in wording.notes(result)]
         if result.evidence and result.band != Band.NONE:
@@ -72,7 +67,7 @@ class _Table(Fitter):
             quoted = f"({wording.words['quoted']}) " * is_quoted(top, result)
             reasons.append(quoted + wording.say("quotation", text=top.text))
         for reason in reasons:
-            yield from self.indented(reason, self.rank_width + 4)
+            yield from self.terminal.indented(reason, self.rank_width + 4)
 
     def _columns(self, rank: str, level: str, urgency: str, posts: str) -> str:
         urgency, posts = pad(urgency, self.urgency_width, right=True), pad(posts, self.posts_width, right=True)
