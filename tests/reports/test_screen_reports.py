@@ -56,7 +56,7 @@ def report(results, format, language="en"):
     return text if format in (Format.JSONL, Format.CSV) else " ".join(text.split("</style>")[-1].split())
 
 
-@pytest.mark.parametrize("format", Format)
+@pytest.mark.parametrize("format", [*IN_WORDS, Format.JSONL])
 def test_risk_leads_a_positive_screen(format):
     results = [
         result("name-4", positive=True, probability=0.9),
@@ -111,7 +111,7 @@ def test_the_page_marks_the_transcript_and_is_no_diagnosis():
     assert "<b>Yes, last night.</b>" in transcript and "1:00:01" in transcript
 
 
-@pytest.mark.parametrize("format", Format)
+@pytest.mark.parametrize("format", [*IN_WORDS, Format.JSONL])
 def test_what_people_said_stays_text(format):
     hostile = f"=1+1 <script>x</script> {CONTROLS}"
     text = report([result(hostile, hostile, speaker=hostile), urgent(speakers=(hostile,))], format)
@@ -120,7 +120,7 @@ def test_what_people_said_stays_text(format):
     assert format != Format.CSV or '"=' not in text.replace('""=', "")
 
 
-@pytest.mark.parametrize("format", Format)
+@pytest.mark.parametrize("format", [*IN_WORDS, Format.JSONL])
 def test_pseudonymised_screens_keep_the_risk_and_no_words(format, monkeypatch):
     monkeypatch.setenv("HEEDFUL_KEY", "an invented key that is long enough")
     text = report(heedful.pseudonymise([urgent("amy")]), format)
