@@ -1,7 +1,7 @@
 """Opening the database, and its two kinds of transaction."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -32,6 +32,9 @@ class Store:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             if self.file and not self.file.exists():
                 self.file.touch(mode=0o600)
+            if self.file and self.file.is_file():
+                with suppress(PermissionError):  # then it is for its owner to decide
+                    self.file.chmod(self.file.stat().st_mode & 0o700)  # as a copy may have lost its mode
         except OSError as error:
             raise InputError(f"Cannot write {error.filename}: {error.strerror}. Choose another place.") from None
         self._engine = sqlite_engine(address) if self.file else postgresql_engine(address)
