@@ -58,8 +58,10 @@ def _connect(address: str) -> None:
         raise InputError("RAY_ADDRESS is a URL. Run heedful on one of the cluster's machines, with RAY_ADDRESS=auto.")
     else:
         try:
-            ray.init(address, configure_logging=False, log_to_driver=False)
+            with patch("ray._private.ray_constants.NUM_REDIS_GET_RETRIES", 1):  # Ray's own twenty take 15 minutes
+                ray.init(address, configure_logging=False, log_to_driver=False)
         except (ConnectionError, ValueError, RuntimeError, ray.exceptions.RayError) as error:
             raise HeedfulError(
-                f"Cannot join the Ray cluster at RAY_ADDRESS={address}: {error} Unset it to use this machine alone."
+                f"Cannot join the Ray cluster at RAY_ADDRESS={address} ({str(error).rstrip('.')}). "
+                "Run this on one of its machines, or unset RAY_ADDRESS to use this one alone."
             ) from None
