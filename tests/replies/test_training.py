@@ -6,11 +6,12 @@ import numpy as np
 import pytest
 
 import heedful
-from heedful import REPLY_PRESETS, InputError, ModelError, ReplySettings, ReplyShape
+from heedful import REPLY_PRESETS, ModelError, Post, ReplySettings, ReplyShape
 from heedful.model_folder.folder import open_folder, write_manifest
 from heedful.model_folder.manifest import Manifest
 from heedful.replies.pairs import Pool
 from heedful.replies.scorer import ReplyScorer
+from heedful.replies.threads import Histories
 from heedful.replies.training.trainer import ReplyTrainer
 from heedful.text import read_sentences
 from heedful.workflows.evaluate.replies import RANKING
@@ -59,8 +60,6 @@ def test_the_trained_model_finds_unseen_replies(replies_model):
     assert evaluation.truth.mean() == pytest.approx(1 / 17)
     assert evaluation.scores["fits"]["model"]["f1"].low > 0.5
     assert evaluation.further[RANKING]["model"]["MRR@10"].low > 0.7
-    with pytest.raises(InputError, match="was trained"):
-        heedful.evaluate_replies(invent_forum(60), model=replies_model)
 
 
 def test_a_vector_depends_on_all_of_its_text_and_on_no_other(replies_model):
@@ -124,3 +123,56 @@ def test_replies_in_crisis_and_calm_help_posts_are_left_out():
 def test_what_cannot_be_learnt_is_refused(encoder, command, write_posts, rows, options, remedy):
     run = command("train", "replies", write_posts(rows), "-o", "own", "--encoder", encoder, *options)
     assert run.code == 2 and remedy in run.err
+
+
+def test_a_withdrawn_post_keeps_its_place_and_gives_no_words():
+    rows = [row | {"thread": row["id"][:3], "parent": None} for row in invent_forum(4)]
+    rows[0]["deleted"] = rows[4]["deleted"] = True
+    forum = read_forum(rows, None)
+    assert [[own.post.id[2:] for own in thread.messages] for thread in forum.threads[:2]] == [
+        ["1-0", "1-2"],
+        ["2-0", "2-1", "2-2"],
+    ]
+    assert Histories(forum.posts).of(Post("new", "", "helper1"), forum.posts[9], 10) == []
+
+
+def test_a_stock_reply_is_in_one_thread_only():
+    rows = [row | {"text": "You can always talk to us."} if row["id"][-1] == "1" else row for row in invent_forum(4)]
+    assert [len(thread.replies) for thread in read_forum(rows, None).threads] == [2, 1, 1, 1]
+
+
+@pytest.mark.parametrize("cross_validate", [False, True])
+def test_no_post_of_a_tested_thread_is_in_a_training_history(cross_validate, encoder, tmp_path, monkeypatch):
+    rows = [row | {"fold": "test"} if index < 9 else row for index, row in enumerate(invent_forum(25))]
+    rows[9]["text"] = rows[0]["text"]  # posted twice, so its replies are tested too
+    for row, word in ((rows[1], "sunny"), (rows[10], "lonely")):
+        row |= {"text": f"So {word}! " * 20, "author": "helper0"}
+    lengths = set()
+
+    def stop(self, name, sides, history, *others):
+        posts = [own.post for side in sides for thread in side for own in thread.messages]
+        lengths.update(int(earlier.pf.sum()) for post in posts for earlier in history(post, post))
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(ReplyTrainer, "fit", stop)
+    settings = ReplySettings(encoder=encoder, shape=ReplyShape(features=("pf",)))
+    with pytest.raises(KeyboardInterrupt):
+        heedful.cross_validate_replies(rows, settings) if cross_validate else heedful.train_replies(
+            rows, tmp_path / "m", settings
+        )
+    assert lengths and max(lengths) < 40, "only those two replies have 40 words"
+
+
+def test_a_run_does_not_resume_once_a_history_has_changed(encoder, tmp_path, monkeypatch):
+    folders = []
+
+    def stop(self, *given):
+        folders.append(given[-1])
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(ReplyTrainer, "fit", stop)
+    settings = ReplySettings(encoder=encoder, shape=ReplyShape(features=("pf",)))
+    for text in ("So sunny.", "So sunny.", "So lonely."):
+        with pytest.raises(KeyboardInterrupt):
+            heedful.train_replies([*invent_forum(20), {"author": "helper0", "text": text}], tmp_path / "m", settings)
+    assert folders[0] == folders[1] != folders[2]

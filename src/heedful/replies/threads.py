@@ -17,11 +17,11 @@ Key = TypeVar("Key")
 @dataclass(frozen=True, slots=True, eq=False)
 class Written:
     post: Post
-    sentences: tuple[Sentence, ...]  # the writer's own words
+    sentences: tuple[Sentence, ...]  # the writer's own words, unless they withdrew them
 
     @classmethod
     def of(cls, post: Post) -> "Written":
-        return cls(post, tuple(line.sentence for line in own_words(lines_of(post))))
+        return cls(post, () if post.withdrawn else tuple(line.sentence for line in own_words(lines_of(post))))
 
     @property
     def text(self) -> str:
@@ -81,7 +81,9 @@ def threads_of(posts: Sequence[Post]) -> tuple[list[Thread], Counter[str]]:
         if first[key] == key and reply.post.parent is None:
             continue
         help_post = written.get(first[key])
-        if help_post is None or help_post.post.parent is not None or not help_post.sentences:
+        if reply.post.withdrawn:
+            left_out["withdrawn"] += 1
+        elif help_post is None or help_post.post.parent is not None or not help_post.sentences:
             left_out["without a help post"] += 1
         elif reply.post.person == help_post.post.person:
             left_out["by the thread's starter"] += 1
@@ -103,7 +105,8 @@ class Histories:
         self._first = first_posts(posts)
         self._by_person: dict[tuple[str, str], list[Post]] = defaultdict(list)
         for post in sorted(posts, key=oldest_first):
-            self._by_person[post.person].append(post)
+            if not post.withdrawn:
+                self._by_person[post.person].append(post)
 
     def of(self, post: Post, help_post: Post, count: int) -> list[Post]:
         """The latest posts, oldest first, that the writer of `post` made before the help post, if it has a time.

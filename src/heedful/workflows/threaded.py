@@ -10,11 +10,11 @@ from heedful.evaluation.folds import TEST_FOLD, check_folds
 from heedful.model_folder.folder import open_folder
 from heedful.readers import ReadOptions, Source
 from heedful.records import Post
-from heedful.replies.threads import Thread, threads_of
+from heedful.replies.threads import Thread, first_posts, threads_of
 from heedful.risk.posts import PostScorer
 from heedful.risk.results import Band
 from heedful.risk.scorer import Scorer
-from heedful.workflows.reading import read_standing
+from heedful.workflows.reading import read_all
 
 MAX_CHARACTERS = 30_000_000  # training keeps about 200 bytes of token states for each
 
@@ -27,9 +27,15 @@ class Forum:
     posts: Sequence[Post]  # all of them, for histories
     threads: Sequence[Thread]
 
+    def posts_outside(self, tested: Sequence[Thread]) -> list[Post]:
+        """What training may read as histories."""
+        first = first_posts(self.posts)
+        hidden = {first[written.post.id] for thread in tested for written in thread.messages}
+        return [post for post in self.posts if first[post.id] not in hidden]
+
 
 def read_forum(source: Source, read: ReadOptions | None, distressed_only: bool = False) -> Forum:
-    posts = read_standing(source, read)
+    posts = read_all(source, read)  # a withdrawn post still says where its thread begins
     if (size := sum(len(post.title) + len(post.text) for post in posts)) > MAX_CHARACTERS:
         raise InputError(
             f"The posts hold {size:,} characters; the limit is {MAX_CHARACTERS:,}. Use the latest threads."
@@ -43,9 +49,11 @@ def read_forum(source: Source, read: ReadOptions | None, distressed_only: bool =
         threads = [thread for thread in threads if thread.help_post.post.id in distressed]
     in_crisis = _troubled([reply.post for thread in threads for reply in thread.replies], urgent_only=True)
     left_out["in crisis"] = len(in_crisis)
-    threads = [
-        replace(t, replies=own) for t in threads if (own := tuple(r for r in t.replies if r.post.id not in in_crisis))
-    ]
+    # One copy of a stock reply is kept. The others would be false negatives, and lie on both sides of a split.
+    well = [reply for thread in threads for reply in thread.replies if reply.post.id not in in_crisis]
+    kept = set({reply.text: reply for reply in reversed(well)}.values())
+    left_out["repeated"] += len(well) - len(kept)
+    threads = [replace(t, replies=own) for t in threads if (own := tuple(r for r in t.replies if r in kept))]
     _log.info(
         "%s help posts with %s replies.%s",
         *(f"{len(threads):,}", f"{sum(len(thread.replies) for thread in threads):,}"),

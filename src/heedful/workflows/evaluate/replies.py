@@ -67,9 +67,10 @@ def cross_validate_replies(
     trainer, trials = ReplyTrainer(forum.threads, settings, start), list[Trial]()
     for fold in np.unique(assigned[assigned != NEVER_TESTED]):
         known, new = parted(forum.threads, assigned == fold)
+        earlier = portraits(forum.posts_outside(new), settings.shape)[0]
         for name in trainer.starts:
             if len(own := trainer.own(new, name)) > 1:
-                space = trainer.fit(name, trainer.split(known, name), history, reader.widths if reader else (), None)
+                space = trainer.fit(name, trainer.split(known, name), earlier, reader.widths if reader else (), None)
                 trials += tried(Pool(own, space.embedder.embed, history), space.stages.scores)
     record = training_record(trainer.settings, start)
     places = dict(zip(forum.threads, assigned.tolist(), strict=True))

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from heedful.evaluation.folds import TEST_FOLD
 from heedful.evaluation.yes_no import THRESHOLD
 from heedful.model_folder.manifest import Manifest
 from heedful.readers import ReadOptions, Source
@@ -13,7 +14,6 @@ from heedful.records import Post
 from heedful.replies.measures import FITS, tried
 from heedful.replies.pairs import HistoryOf, Pool, no_history
 from heedful.replies.settings import ReplySettings, ReplyShape
-from heedful.replies.threads import first_posts
 from heedful.workflows.histories import SOURCES, FeatureReader, histories
 from heedful.workflows.threaded import read_forum
 from heedful.workflows.train.run import Run, starting_model, without_test_fold
@@ -29,22 +29,21 @@ def train_replies(
     settings = settings or ReplySettings()
     run = Run(out, settings, starting_model(settings, "replies"))
     forum = read_forum(data, read, settings.distressed_only)
-    threads, first = without_test_fold(forum.threads), first_posts(forum.posts)
-    tested = {thread.help_post.post.id for thread in set(forum.threads).difference(threads)}
+    threads = without_test_fold(forum.threads)
 
     from heedful.replies.training.trainer import ReplyTrainer
 
     trainer = ReplyTrainer(threads, settings, run.start)
     sides = {name: trainer.split(threads, name) for name in trainer.starts}
-    return train_on(run, trainer, sides, [post for post in forum.posts if first[post.id] not in tested])
+    return train_on(run, trainer, sides, forum.posts_outside([t for t in forum.threads if t.fold == TEST_FOLD]))
 
 
 def train_on(run: Run, trainer: "ReplyTrainer", sides: Mapping[str, "Sides"], posts: Sequence[Post]) -> Manifest:
     """`sides` has the threads of each part of the model. `posts` give the histories."""
     history, reader = portraits(posts, trainer.settings.shape)
     threads = [thread for own in sides.values() for side in own for thread in side]
-    messages = [written for thread in threads for written in thread.messages]
-    checkpoints = run.checkpoints([[(written.post.id, written.text) for written in messages], len(posts)])
+    earlier = [(p.id, p.person, p.time, p.thread, p.parent, p.title, p.text, p.withdrawn) for p in posts if reader]
+    checkpoints = run.checkpoints([[[(own.post.id, own.text) for own in t.messages] for t in threads], earlier])
     spaces = {
         name: trainer.fit(name, own, history, reader.widths if reader else (), checkpoints)
         for name, own in sides.items()
@@ -57,7 +56,7 @@ def train_on(run: Run, trainer: "ReplyTrainer", sides: Mapping[str, "Sides"], po
     rank = round(float(np.mean([trial.ranks["model"]["MRR@10"] for trial in trials])), 3)
     record = {"threads": len(threads), "settings": trainer.settings}
     return run.finish(
-        (sentence for written in messages for sentence in written.sentences),
+        (sentence for thread in threads for written in thread.messages for sentence in written.sentences),
         lambda folder: Manifest(
             job="replies",
             labels=(FITS,),
