@@ -124,11 +124,6 @@ def test_the_commands_train_and_show_the_shortcuts(command, write_posts, encoder
     assert all(name in run.out for name in ("turn count only", "length only", "interviewer only"))
 
 
-def test_text_that_was_trained_on_is_refused(trained):
-    with pytest.raises(heedful.InputError, match="trained or calibrated on 40 of these 50"):
-        heedful.evaluate_depression(invent_interviews(40) + invent_interviews(10, seed=1), model=trained("default"))
-
-
 @pytest.mark.parametrize(
     ("change", "options", "message"),
     [

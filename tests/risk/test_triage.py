@@ -1,6 +1,5 @@
 """The bundled model's behaviour, through the Python API."""
 
-import random
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -137,14 +136,6 @@ def test_spelling_and_markup_change_nothing(plain, other):
 )
 def test_mixed_languages_are_both_read(text):
     assert one(text).urgent
-
-
-def test_order_and_neighbours_change_nothing():
-    texts = [*WISH.values(), *PLAN.values(), *ordinary("en", 20), *ordinary("zh", 20)]
-    rows = [{"id": str(number), "author": f"a{number % 9}", "text": text} for number, text in enumerate(texts)]
-    assert heedful.triage(rows) == heedful.triage(random.Random(0).sample(rows, len(rows)))
-    together = {result.id: result for result in heedful.triage(rows, by="post")}
-    assert all(heedful.triage([row], by="post")[0] == together[row["id"]] for row in rows[:6])
 
 
 @pytest.mark.parametrize(

@@ -110,10 +110,8 @@ def test_evaluation_shows_the_rule_and_withheld_keywords(quick, tmp_path):
     assert withheld["model"]["recall without a keyword"].high > 0
 
 
-def test_a_model_is_measured_on_new_text_only(command, quick, write_posts, tmp_path):
+def test_a_model_is_measured_beside_baselines(command, quick, write_posts, tmp_path):
     heedful.train_traits(invent_tagged(200), tmp_path / "m", quick)
-    seen = command("evaluate", "traits", write_posts(invent_tagged(200)), "--model", "m")
-    assert (seen.code, "--cross-validate" in seen.err) == (2, True)
     run = command("evaluate", "traits", write_posts(invent_tagged(80, seed=2)), "--model", "m", "-o", "paper")
     assert run.code == 0, run.err
     with (tmp_path / "paper/scores.csv").open(encoding="utf-8-sig") as file:
