@@ -1,3 +1,4 @@
+import json
 import re
 from pathlib import Path
 
@@ -22,3 +23,10 @@ def test_links_lead_somewhere(page):
         if heading:
             titles = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
             assert heading in {re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles}
+
+
+@pytest.mark.parametrize("file", sorted(ROOT.glob("src/heedful/bundled/*/manifest.json")), ids=lambda f: f.parent.name)
+def test_every_bundled_model_and_its_encoders_have_terms(file):
+    manifest, terms = json.loads(file.read_bytes()), (ROOT / "LICENSE-WEIGHTS.md").read_text(encoding="utf-8")
+    assert f"| `{manifest['job']}`" in terms
+    assert all(part["encoder"]["name"] in terms for part in manifest["parts"].values() if part["encoder"])
