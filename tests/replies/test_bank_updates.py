@@ -81,6 +81,7 @@ def test_only_new_and_edited_posts_are_encoded(out, write_posts):
         ([TEA, TEA | {"text": "[removed]"}], "deleted"),
         ([TEA | {"text": "[removed]", "author": "[deleted]"}], "deleted"),
         ([TEA, TEA | {"deleted": True}], "deleted"),
+        ([TEA, TEA | {"hidden": True}], "hidden"),
         ([SLEEP, SCREENS], None),
     ],
 )

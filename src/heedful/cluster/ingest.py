@@ -68,7 +68,7 @@ def ingest(source: Source, work: Path, key: Callable[[Post], str], keeps_withdra
 
     for tally, _ in notes:
         tally.add_to(report)
-    _log.info("%s", report.summary(sum(authors)))
+    _log.log(report.log_level, "%s", report.summary(sum(authors)))
     if not keeps_withdrawn and report.notes["withdrawn"]:
         _log.info("Left out %d withdrawn posts.", report.notes["withdrawn"])
     return Ingested(posts, buckets, size, max((newest for _, newest in notes if newest), default=None))

@@ -1,5 +1,6 @@
 """What a call read, and what it left out."""
 
+import logging
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -21,6 +22,7 @@ class ReadReport:
     columns: dict[tuple[str, str], None] = field(default_factory=dict)  # (field, column), in order of first use
     skipped: Counter[str] = field(default_factory=Counter)  # rows, by reason
     gone: list[Post] = field(default_factory=list)  # the places of skipped rows that show a post was deleted
+    repeats: list[Post] = field(default_factory=list)  # skipped as such, where their kept columns may have changed
     notes: Counter[str] = field(default_factory=Counter)  # anything else to know, by kind
     places: defaultdict[str, list[str]] = field(default_factory=lambda: defaultdict(list))  # the first few of each
 
@@ -51,6 +53,11 @@ class ReadReport:
         if self.notes:
             parts.append(f"Noted: {self._tally(self.notes)}")
         return printable(". ".join(parts) + ".")
+
+    @property
+    def log_level(self) -> int:
+        """Python shows nothing under a warning, and a caller must hear of words that nobody has read."""
+        return logging.WARNING if any(kind.endswith("not read") for kind in self.notes) else logging.INFO
 
     def remember(self, kind: str, place: str) -> None:
         if len(self.places[kind]) < _PLACES_SHOWN:

@@ -37,14 +37,20 @@ def read_exports(source: Source, options: ReadOptions | None) -> list[Export]:
 def _export(source: Source, options: ReadOptions) -> Export:
     report = ReadReport()
     posts = _with_own_parents(list(read_posts(source, options, report)))
-    _log.info("%s", report.summary())
+    _log.log(report.log_level, "%s", report.summary())
     path = os.fspath(source) if isinstance(source, str | os.PathLike) else None
     gone = {post.id: post for post in report.gone}  # in a folder, an older export may still hold their text
     posts = [replace(post, withdrawn=True) if post.id in gone else post for post in posts]
     posts += [gone[name] for name in sorted(gone.keys() - {post.id for post in posts})]
     file = "" if path in (None, "-") else hashlib.sha256(os.fsencode(Path(path).resolve())).hexdigest()[:16]
     threaded = any(field in ("parent", "thread") for field, _ in report.columns)
-    return Export(file, posts, threaded, {post.id: reason for post in posts if (reason := _taken_down(post))})
+    later = {_words(post): reason for post in report.repeats if (reason := _taken_down(post))}
+    down = {post.id: reason for post in posts if (reason := _taken_down(post) or later.get(_words(post)))}
+    return Export(file, posts, threaded, down)
+
+
+def _words(post: Post) -> tuple[str, str | None, str]:
+    return _RENAMED.sub(r"\1", post.id), post.author, post.text
 
 
 def _taken_down(post: Post) -> LeftOut | None:

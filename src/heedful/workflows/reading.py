@@ -20,14 +20,14 @@ def read_all(source: Source, options: ReadOptions | None) -> list[Post]:
     """Everything is read before anything is scored, so that a bad row is refused at once."""
     report = ReadReport()
     posts = list(read_posts(source, options or ReadOptions(), report))
-    _log.info("%s", report.summary())
+    _log.log(report.log_level, "%s", report.summary())
     return posts
 
 
 def read_all_interviews(source: Source, options: ReadOptions | None) -> list[Interview]:
     report = ReadReport()
     interviews = list(read_interviews(source, options or ReadOptions(), report))
-    _log.info("%s", report.summary())
+    _log.log(report.log_level, "%s", report.summary())
     return interviews
 
 

@@ -93,6 +93,8 @@ class PostMaker:
         if unique is None:
             if withdrawn:
                 self._note_gone(draft)
+            if draft.extra:
+                self._report.repeats.append(Post(wanted, text[:MAX_POST_CHARACTERS], author, extra=draft.extra))
             return None
         post = Post(
             id=unique,
