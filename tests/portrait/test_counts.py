@@ -2,7 +2,7 @@ import pytest
 
 from heedful import InputError, Post, load_lexicon, word_categories
 from heedful.portrait.categories import BUNDLED
-from heedful.portrait.counts import Counts, count_lines, words_behind
+from heedful.portrait.counts import count_lines, words_behind
 from heedful.portrait.parts_of_speech import PARTS_OF_SPEECH, parts_of_speech
 from heedful.readers.lexicons.word_lists import read_word_lists
 from heedful.text.lines import lines_of
@@ -58,9 +58,9 @@ def test_sentences_are_counted_by_kind(count):
     assert (counts.questions, counts.exclamations, counts.statements, counts.sentences) == (2, 2, 2, 6)
 
 
-def test_posts_add_up(count, lexicon):
+def test_posts_add_up(count):
     texts = ["Are we late?", "我想回家。", SPANISH]
-    total, whole = sum(map(count, texts), Counts.zero(lexicon)), count("\n\n".join(texts))
+    total, whole = sum(map(count, texts[1:]), count(texts[0])), count("\n\n".join(texts))
     assert list(total.categories) == list(whole.categories)
     assert list(total.parts_of_speech) == list(whole.parts_of_speech)
     assert (total.words, total.unread_words, total.questions) == (whole.words, 7, 1)

@@ -31,10 +31,6 @@ class Counts:
     exclamations: int = 0
     statements: int = 0
 
-    @classmethod
-    def zero(cls, lexicon: Lexicon) -> "Counts":
-        return cls(np.zeros(len(lexicon.names)), np.zeros(len(PARTS_OF_SPEECH), np.int64))
-
     def __add__(self, other: "Counts") -> "Counts":
         return Counts(*(getattr(self, field.name) + getattr(other, field.name) for field in fields(self)))
 

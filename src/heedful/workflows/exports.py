@@ -4,16 +4,16 @@ import hashlib
 import logging
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from heedful.readers import ReadOptions, ReadReport, Source, read_posts
 from heedful.readers.tables.values import class_of, is_set
 from heedful.records import Post
 from heedful.replies.bank.identity import Export
 from heedful.replies.results import LeftOut
+from heedful.workflows.reading import each_file
 
 _HIDDEN_COLUMNS = ("hidden", "is_hidden", "hidden_at", "is_pm", "private", "is_private", "已隐藏", "是否隐藏", "已屏蔽")
 _STATUS_COLUMNS = ("status", "state", "visibility", "archetype", "topic_archetype", "状态")
@@ -29,9 +29,7 @@ _log = logging.getLogger(__name__)
 
 def read_exports(source: Source, options: ReadOptions | None) -> list[Export]:
     options = replace(options or ReadOptions(), keep=(*_HIDDEN_COLUMNS, *_STATUS_COLUMNS, "post_type"))
-    given: Any = list(source) if isinstance(source, Iterator) else source
-    several = isinstance(given, list | tuple) and all(isinstance(item, str | os.PathLike) for item in given)
-    return [_export(own, options) for own in (given if several else [given])]
+    return [_export(own, options) for own in each_file(source)]
 
 
 def _export(source: Source, options: ReadOptions) -> Export:

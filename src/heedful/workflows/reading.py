@@ -1,10 +1,11 @@
 """Reading a workflow's input, and saying what was read."""
 
 import logging
+import os
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from heedful.errors import InputError
 from heedful.readers import ReadOptions, ReadReport, Source, read_interviews, read_posts
@@ -22,6 +23,13 @@ def read_all(source: Source, options: ReadOptions | None) -> list[Post]:
     posts = list(read_posts(source, options or ReadOptions(), report))
     _log.log(report.log_level, "%s", report.summary())
     return posts
+
+
+def each_file(source: Source) -> list[Source]:
+    """A list of paths as its members, to be read apart. Any other source stays whole."""
+    given: Any = list(source) if isinstance(source, Iterator) else source
+    several = isinstance(given, list | tuple) and all(isinstance(item, str | os.PathLike) for item in given)
+    return list(given) if several else [given]
 
 
 def read_all_interviews(source: Source, options: ReadOptions | None) -> list[Interview]:

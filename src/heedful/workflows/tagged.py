@@ -1,11 +1,10 @@
 """Reading the data that a tagger learns from or is measured on."""
 
 import logging
-import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from heedful.errors import InputError
 from heedful.evaluation.folds import check_folds
@@ -17,7 +16,7 @@ from heedful.tagging.examples import TagData
 from heedful.tagging.labels import has_labels, label_columns, tagged
 from heedful.traits.cleaning import cleaned
 from heedful.traits.keywords import Keywords
-from heedful.workflows.reading import read_all
+from heedful.workflows.reading import each_file, read_all
 
 TagJob = Literal["traits", "emotion", "symptoms", "questions", "unsafe-replies"]
 KeywordFiles = Path | str | Sequence[Path | str] | None
@@ -37,9 +36,7 @@ def read_tagged(
     options = replace(
         read or ReadOptions(), keep=label_columns([*(labels or ()), *(keywords.lists if keywords else ())])
     )
-    several = isinstance(source, list | tuple) and all(isinstance(item, str | os.PathLike) for item in source)
-    sources: Any = source if several else [source]
-    files = [read_all(file, options) for file in sources]
+    files = [read_all(file, options) for file in each_file(source)]
     posts = [post for own in files for post in own]
     named = labels or (keywords and list(keywords.lists))
     if keywords and (own := _own_labels(files, named or (), stated=bool(labels))):

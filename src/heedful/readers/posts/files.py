@@ -9,10 +9,10 @@ from heedful.readers.files.walk import DELIMITED, PLAIN, FileReader, is_json, su
 from heedful.readers.options import ReadOptions
 from heedful.readers.posts.corpora import convokit, reachout, umd
 from heedful.readers.posts.from_rows import PostMaker
+from heedful.readers.posts.plain_text import post_per_file, post_per_line
 from heedful.readers.report import ReadReport
 from heedful.readers.tables.delimited import delimited_table, sniff_header
 from heedful.readers.tables.json_records import json_table
-from heedful.readers.tables.plain_text import post_per_file, post_per_line
 from heedful.readers.tables.table import NoPostsError, Table
 from heedful.records import Post
 

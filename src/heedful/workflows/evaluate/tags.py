@@ -99,12 +99,12 @@ def cross_validate_tags(
     if not (rule and by_rule):
         return evaluation
     fewer = rule.without_a_quarter(settings.seed)
-    withheld = withholding(dataset, assigned, fewer, trainer.predictor(suited(settings, dataset, fewer)[1]))
+    withheld = _withholding(dataset, assigned, fewer, trainer.predictor(suited(settings, dataset, fewer)[1]))
     title = "With a quarter of the keywords withheld from training"
     return replace(evaluation, further={title: withheld} if withheld else {})
 
 
-def withholding(data: TagData, folds: Folds, fewer: Keywords, predict: Callable[..., Table]) -> Scores:
+def _withholding(data: TagData, folds: Folds, fewer: Keywords, predict: Callable[..., Table]) -> Scores:
     """Learn from `fewer` keywords, and test on one fold and on everyone who used a withheld one."""
     truth, rule = truth_of(data.examples), fewer.rule(data.examples, data.labels)
     users = {data.examples[row].person for row in np.flatnonzero((truth > rule).any(axis=1)).tolist()}
