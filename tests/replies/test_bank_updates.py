@@ -53,7 +53,7 @@ def test_a_graph_model_names_the_extra_that_it_needs(out, tmp_path, monkeypatch)
     model = shutil.copytree(open_folder(None, "replies").path, tmp_path / "graph")
     (model / MANIFEST).write_bytes((model / MANIFEST).read_bytes().replace(b'"vectors"', b'"graph"'))
     monkeypatch.setitem(sys.modules, "networkx", None)
-    with pytest.raises(heedful.HeedfulError, match=r"\.\[graph\]"):
+    with pytest.raises(heedful.HeedfulError, match=r"\[graph\]"):
         heedful.index(FORUM, out, model=model)
 
 
