@@ -15,7 +15,11 @@ def test_tables_show_the_kept_figures(page):
     assert text == current(text), "run python -m benchmarks.docs"
 
 
-@pytest.mark.parametrize("page", [*PAGES, ROOT / "README.md", ROOT / "training/README.md"], ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page",
+    [*PAGES, *ROOT.glob("*.md"), ROOT / "examples/README.md", ROOT / "training/README.md"],
+    ids=lambda page: page.name,
+)
 def test_links_lead_somewhere(page):
     for file, heading in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
         target = page.parent / file if file else page

@@ -1,5 +1,4 @@
 import os
-import re
 import subprocess
 import sys
 import threading
@@ -7,9 +6,6 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import pytest
-import typer
-
-from heedful.cli.main import app
 
 ROOT = Path(__file__).parents[2]
 POSTS = "User;Body\nana;I want to die.\nbo;今天的面包很好吃。\n"
@@ -92,11 +88,3 @@ def test_a_failed_download_says_what_to_do(hub, tmp_path):
     run = in_a_new_process("triage", "-", HF_ENDPOINT=hub.url, **empty)
     assert hub.requests and run.returncode == 2
     assert "HF_ENDPOINT" in run.stderr and "Traceback" not in run.stderr
-
-
-def test_every_command_and_option_is_documented():
-    manual = "".join(page.read_text(encoding="utf-8") for page in ROOT.glob("docs/*.md"))
-    for name, command in typer.main.get_command(app).commands.items():
-        assert f"heedful {name}" in manual
-        for options in (parameter.opts for parameter in command.params if parameter.opts[0].startswith("-")):
-            assert any(re.search(rf"[ `]{option}\b", manual) for option in options), options

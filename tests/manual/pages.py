@@ -1,0 +1,30 @@
+"""The manual's pages, and the fenced blocks in them."""
+
+import re
+import shlex
+from pathlib import Path
+
+ROOT = Path(__file__).parents[2]
+DOCS = ROOT / "docs"
+PAGES = [ROOT / "README.md", *sorted(DOCS.rglob("*.md"))]
+
+
+def blocks(page):
+    """Each fenced block's language and text, in order."""
+    return re.findall(r"^ *```(\w*)\n(.*?)^ *```$", page.read_text(encoding="utf-8"), re.MULTILINE | re.DOTALL)
+
+
+def block(page, language):
+    return next(text for own, text in blocks(DOCS / page) if own == language)
+
+
+def commands(script):
+    """Each command's words. `heedful` loses its path, and whatever runs it as another user or sets a variable."""
+    for line in script.replace("\\\n", " ").splitlines():
+        line = re.sub(r"^(sudo (-\w+ \w+ )?|\w+=\S+ )*(\S*/)?(?=heedful )", "", line.strip())
+        if words := shlex.split(line, comments=True):
+            yield words
+
+
+def all_commands():
+    return [words for page in PAGES for language, text in blocks(page) if language == "sh" for words in commands(text)]
