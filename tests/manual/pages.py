@@ -19,9 +19,9 @@ def block(page, language):
 
 
 def commands(script):
-    """Each command's words. `heedful` loses its path, and whatever runs it as another user or sets a variable."""
+    """Each command's words. `heedful` loses its folder, and any variable that is set for it."""
     for line in script.replace("\\\n", " ").splitlines():
-        line = re.sub(r"^(sudo (-\w+ \w+ )?|\w+=\S+ )*(\S*/)?(?=heedful )", "", line.strip())
+        line = re.sub(r"^(\w+=\S+ )*(\S*/)?(?=heedful )", "", line.strip())
         if words := shlex.split(line, comments=True):
             yield words
 

@@ -35,7 +35,8 @@ def _spelling(option, context):
     names = ", ".join([*option.opts, *option.secondary_opts])
     value = option.get_help_record(context)[0].partition(" " if option.is_flag else f"{option.opts[-1]} ")[2]
     value = re.sub(r"<(int|float|str)\b.*", lambda found: {"int": "N", "float": "X", "str": "NAME"}[found[1]], value)
-    return names if option.is_flag else f"{names} {value.strip('<>')}".replace("|", r"\|")
+    value = value.removeprefix("<list[").strip("<]>")
+    return names if option.is_flag else f"{names} {value}".replace("|", r"\|")
 
 
 def _meaning(option):

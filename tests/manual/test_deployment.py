@@ -15,7 +15,7 @@ import pytest
 from benchmarks.console.server import PASSWORD, Server, until, value_in
 from tests.manual.pages import DOCS, block, blocks, commands
 
-DATA, LOOPBACK = "/var/lib/heedful/console", "http://127.0.0.1:8000"
+HOME, LOOPBACK = "/var/lib/heedful", "http://127.0.0.1:8000"
 # Caddy is to listen on loopback alone, ask nobody for a certificate, and leave the machine's trust store as it is.
 LOCAL = "{\nadmin off\ndefault_bind 127.0.0.1\nlocal_certs\nskip_install_trust\nauto_https disable_redirects\n"
 
@@ -24,12 +24,12 @@ pytestmark = pytest.mark.skipif(
 )
 
 
-def _service(data):
+def _service(home):
     unit = configparser.ConfigParser()
     unit.read_string(block("deployment.md", "ini"))
-    (words,) = commands(unit["Service"]["ExecStart"].replace(DATA, data).replace("8000", "0"))
+    (words,) = commands(unit["Service"]["ExecStart"].replace("8000", "0"))
     assert words[:2] == ["heedful", "serve"]
-    return Server(*words[2:])
+    return Server(*(word.replace(HOME, home) for word in words[2:]))
 
 
 def _browser(site, root):
@@ -67,9 +67,10 @@ def _submit(browser, form_at, action, **fields):
     return browser.post(action, data=fields | {"form_token": token}).raise_for_status()
 
 
-def test_the_console_runs_behind_the_documented_proxy(command, tmp_path):
-    data, server = str(tmp_path / "data"), _service(str(tmp_path / "data"))
-    backup, restore, recover = ([w.replace(DATA, data) for w in own] for own in _documented("deployment.md", "heedful"))
+def test_the_console_runs_behind_the_documented_proxy(command, tmp_path, monkeypatch):
+    monkeypatch.delenv("HEEDFUL_DATABASE", raising=False)  # the restore below would overwrite it
+    home, server = str(tmp_path), _service(str(tmp_path))
+    backup, restore, recover = ([w.replace(HOME, home) for w in own] for own in _documented("deployment.md", "heedful"))
     with server, _caddy(server, tmp_path) as (browser, site, root):
         link = server.first_link().removeprefix(server.url)
         page = _submit(browser, link, link, name="admin", password=PASSWORD, retention="30")

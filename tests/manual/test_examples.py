@@ -16,11 +16,11 @@ from tests.manual.reference import every_command
 ONLY_PARSED = {
     r"heedful (serve|backup|restore|recover)": "test_deployment.py runs them beside a console",
     r"heedful models": "a bundle is 750 MB; tests/encoder packs a small one",
-    r"--engine ray|_on_ray|import ray": "tests/cluster starts Ray",
+    r"--engine ray|_on_ray": "tests/cluster starts Ray",
     r"DAIC-WOZ|cc\.en\.300": "the corpus is licensed, and the vectors are 7 GB",
 }
 # Programs that set up a machine. test_deployment.py runs `curl`, and .ci/install-checks installs with `pip`.
-OTHER_PROGRAMS = {"apt-get", "curl", "journalctl", "make", "pip", "python3", "ray", "source", "systemctl", "useradd"}
+OTHER_PROGRAMS = {"apt-get", "curl", "export", "journalctl", "make", "pip", "python3", "source", "systemctl", "useradd"}
 OTHER_LANGUAGES = {"", "bat", "caddyfile", "ini", "pyi", "sql", "text"}
 
 
@@ -43,7 +43,7 @@ def _run_shell(words, command):
     elif _only_parsed(" ".join(words)):
         parse(words)
     else:
-        trains = words[1] == "train" or "--cross-validate" in words
+        trains = words[1] == "train" or not {"--cross-validate", "--keywords"}.isdisjoint(words)
         run = command(*words[1:], *["--encoder", "my-encoder", "--epochs", "1"] * trains)
         assert run.code == 0, f"{words}: {run.err}"
         assert Path(words[words.index("-o") + 1]).exists() if "-o" in words else run.out
