@@ -122,3 +122,10 @@ def test_every_bundled_name_has_a_chinese_one():
     names = interface_words("zh")["names"]
     assert set(names["categories"]) == set(heedful.load_lexicon().names)
     assert (set(names["parts_of_speech"]), set(names["emotions"])) == (set(PARTS_OF_SPEECH), set(EMOTIONS))
+
+
+def test_a_long_history_s_commonest_words_are_said_to_be_a_sample(command, write_posts):
+    posts = write_posts([{"id": str(number), "author": "ana", "text": "I cried."} for number in range(2500)])
+    page = command("portrait", posts, "--words-only", "--format", "html").out
+    assert "in a sample of 1,250 posts" in page
+    assert "<bdi>cried</bdi>&nbsp;<small>1,250</small>" in page

@@ -1,6 +1,7 @@
 """Portraits as one HTML page. It draws a bounded number of them, so that it opens however many there are."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from heedful.reports.readable import excerpt
 from heedful.reports.timeline import Chart, Timeline
 
 _MOST_PORTRAITS, _MOST_CATEGORIES, _MOST_WORDS = 100, 100, 8
+_MOST_POSTS_READ_AGAIN = 2_000  # for the commonest words, which no step keeps
 _SENTENCES_IN_A_POINT, _WORDS_IN_A_POINT = 10, 200
 
 
@@ -29,6 +31,7 @@ class _Group(NamedTuple):
     timeline: Timeline
     measures: list[_Measure]
     unlisted: int = 0  # categories that were found, but are too many to show
+    sampled: int = 0  # the posts that its commonest words are from, unless that is all of them
 
 
 def portrait_page(results: Sequence[Portrait], language: Language) -> str:
@@ -73,7 +76,9 @@ def _tags(result: Portrait, kind: Kind) -> _Group:
 
 def _categories(result: Portrait) -> _Group:
     """In the lexicon's order, which keeps kindred categories together."""
-    posts, totals, behind = result.posts, result.counts.categories, result.words_behind()
+    posts, totals = result.posts, result.counts.categories
+    sample = posts[:: -(-len(posts) // _MOST_POSTS_READ_AGAIN)]
+    behind = replace(result, posts=sample).words_behind()
     timeline = Timeline([own.post for own in posts], [own.counts.read_words for own in posts], _WORDS_IN_A_POINT)
     found = sorted(np.flatnonzero(totals).tolist(), key=lambda index: -totals[index])
     measures = []
@@ -81,7 +86,9 @@ def _categories(result: Portrait) -> _Group:
         name, chart = result.lexicon.names[index], timeline.chart([p.counts.categories[index] for p in posts], 0.02)
         words = behind[name].most_common(_MOST_WORDS) if name in behind else []
         measures.append(_Measure(name, totals[index] / result.counts.read_words, chart, words=words))
-    return _Group("categories", timeline, measures, len(found) - len(measures))
+    return _Group(
+        "categories", timeline, measures, len(found) - len(measures), len(sample) * (len(sample) < len(posts))
+    )
 
 
 def _parts_of_speech(result: Portrait) -> _Group:
