@@ -14,7 +14,7 @@ from heedful.evaluation.folds import folds_of
 from heedful.evaluation.intervals import bootstrap
 from heedful.evaluation.metrics import auc_within
 from heedful.workflows.evaluate.depression import beside_shortcuts
-from heedful.workflows.reading import read_all_interviews
+from heedful.workflows.inputs.reading import read_all_interviews
 from training.bundle import ENCODERS
 
 

@@ -21,7 +21,7 @@ from heedful.evaluation.folds import Folds, folds_of, out_of_fold
 from heedful.evaluation.yes_no import Table, YesNoEvaluation
 from heedful.reports.evaluation import check_evaluation_output, print_evaluation, write_evaluation
 from heedful.workflows.evaluate.depression import beside_shortcuts
-from heedful.workflows.reading import read_all_interviews
+from heedful.workflows.inputs.reading import read_all_interviews
 
 WORDS = SCREEN_PRESETS["paper"]
 BERT = ScreenSettings(

@@ -31,8 +31,8 @@ from heedful.replies.training.readings import Readings
 from heedful.replies.training.trainer import ReplyTrainer, Stages, fit_first, sampled, survivors
 from heedful.reports.evaluation import check_evaluation_output, print_evaluation, write_evaluation
 from heedful.workflows.evaluate.replies import pair_evaluation
-from heedful.workflows.reading import read_all
-from heedful.workflows.threaded import Forum, read_forum
+from heedful.workflows.inputs.reading import read_all
+from heedful.workflows.inputs.threaded import Forum, read_forum
 from heedful.workflows.train.replies import portraits
 
 PAPER = REPLY_PRESETS["paper"]

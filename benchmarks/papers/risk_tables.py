@@ -19,7 +19,7 @@ from heedful.risk.examples import Dataset
 from heedful.risk.settings import PRESETS, Settings, Shape
 from heedful.risk.training.model_trainer import ModelTrainer
 from heedful.workflows.evaluate.risk import beside_baselines, levels_out_of_fold
-from heedful.workflows.levelled import read_labelled
+from heedful.workflows.inputs.levelled import read_labelled
 
 SMALL = Settings(
     encoder="sentence-transformers/all-MiniLM-L6-v2",

@@ -11,7 +11,7 @@ from heedful.evaluation.yes_no import MEAN, YesNoEvaluation, truth_of
 from heedful.model_folder.fingerprints import load_fingerprints, seen_before
 from heedful.model_folder.folder import open_folder
 from heedful.tagging.scorer import TagScorer
-from heedful.workflows.tagged import read_tagged
+from heedful.workflows.inputs.tagged import read_tagged
 
 MOST_TESTED = 3600
 

@@ -14,8 +14,8 @@ from heedful.replies.measures import FITS, SHORTLIST, Ranks, best_first, mean_ra
 from heedful.replies.scorer import ReplyScorer
 from heedful.replies.threads import Thread, Written, threads_of
 from heedful.workflows.evaluate.replies import pair_evaluation, try_scorer
-from heedful.workflows.histories import histories_for
-from heedful.workflows.reading import read_all
+from heedful.workflows.inputs.reading import read_all
+from heedful.workflows.scoring.histories import histories_for
 from training.corpora import TEST, corpus, read_rows
 
 CHINESE = CASES / "replies-zh.jsonl"

@@ -16,7 +16,7 @@ from heedful.replies.measures import mean_ranks, tried
 from heedful.replies.pairs import Pool, no_history
 from heedful.replies.threads import threads_of
 from heedful.replies.training.trainer import ReplyTrainer, Sides
-from heedful.workflows.reading import read_all
+from heedful.workflows.inputs.reading import read_all
 from heedful.workflows.train.replies import portraits
 
 SETTINGS = ReplySettings(encoder="sentence-transformers/all-MiniLM-L6-v2", tune="frozen", epochs=3)

@@ -20,7 +20,7 @@ from heedful.risk.scale import Scale
 from heedful.risk.training.model_trainer import ModelTrainer
 from heedful.workflows.evaluate.provenance import refuse_seen
 from heedful.workflows.evaluate.risk import beside_baselines, levels_out_of_fold
-from heedful.workflows.levelled import read_labelled
+from heedful.workflows.inputs.levelled import read_labelled
 
 POST_LABELS = {"supportive": 0, "uninformative": 0, "indicator": 1, "ideation": 2, "behavior": 3, "attempt": 4}
 VERSIONS = {

@@ -12,7 +12,7 @@ from heedful.evaluation.folds import folds_of
 from heedful.risk.checks import checked
 from heedful.risk.examples import Example
 from heedful.workflows.evaluate.risk import beside_baselines, levels_out_of_fold
-from heedful.workflows.levelled import read_labelled
+from heedful.workflows.inputs.levelled import read_labelled
 
 USUAL_GRADES = (3, 7)  # of a low and a high post that has none
 

@@ -19,7 +19,7 @@ from heedful.tagging.examples import Tagged
 from heedful.tagging.scorer import log_odds
 from heedful.text.lines import lines_of
 from heedful.workflows.evaluate.tags import beside_baselines
-from heedful.workflows.tagged import read_tagged
+from heedful.workflows.inputs.tagged import read_tagged
 
 
 def measure(data: Path, model: Path | None) -> Iterator[Figure]:

@@ -15,8 +15,8 @@ from heedful.replies.threads import Histories
 from heedful.replies.training.trainer import ReplyTrainer
 from heedful.text import read_sentences
 from heedful.workflows.evaluate.replies import RANKING
-from heedful.workflows.histories import histories_for
-from heedful.workflows.threaded import read_forum
+from heedful.workflows.inputs.threaded import read_forum
+from heedful.workflows.scoring.histories import histories_for
 from heedful.workflows.train.replies import portraits
 from tests.invented import invent_forum
 

@@ -8,8 +8,8 @@ import heedful
 from heedful.model_folder.folder import open_folder
 from heedful.risk.examples import Labelling, make_dataset
 from heedful.risk.training.model_trainer import ModelTrainer
-from heedful.workflows.levelled import chances_of
-from heedful.workflows.reading import read_all
+from heedful.workflows.inputs.levelled import chances_of
+from heedful.workflows.inputs.reading import read_all
 
 DEFAULT, PAPER = heedful.PRESETS["default"], heedful.PRESETS["paper"]
 VARIANTS = {

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 import heedful
 from heedful.tagging.training.trainer import TagTrainer
 from heedful.traits.keywords import Keywords
-from heedful.workflows.tagged import read_tagged
+from heedful.workflows.inputs.tagged import read_tagged
 from tests.invented import invent_tagged
 
 VARIANTS = {

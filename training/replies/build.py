@@ -7,7 +7,7 @@ from pathlib import Path
 from heedful import Post, ReplySettings
 from heedful.replies.threads import Thread, Written, threads_of
 from heedful.replies.training.trainer import ReplyTrainer, Sides
-from heedful.workflows.reading import read_all
+from heedful.workflows.inputs.reading import read_all
 from heedful.workflows.train.replies import train_on
 from heedful.workflows.train.run import Run
 from training.bundle import ENCODERS, build

@@ -11,7 +11,7 @@ from heedful.model_folder.folder import open_folder
 from heedful.tagging.scorer import TagScorer
 from heedful.tagging.training.trainer import TagTrainer
 from heedful.text import read_sentences
-from heedful.workflows.tagged import read_tagged
+from heedful.workflows.inputs.tagged import read_tagged
 from training.corpora import VALIDATION, corpus
 from training.unsafe_replies.build import JOB, LABELS, rows_for, settings_for, written_replies
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from heedful.errors import InputError
-from heedful.workflows.extras import require_console
+from heedful.extras import require_console
 
 if TYPE_CHECKING:
     from heedful.console.store.engine import Store

@@ -11,8 +11,8 @@ from heedful.cluster.jobs import Portraits, Traits, Triage
 from heedful.cluster.shards import Paths
 from heedful.readers import ReadOptions
 from heedful.readers.sources import StrPath
+from heedful.workflows.inputs.reading import ModelPath
 from heedful.workflows.pseudonyms import Pseudonyms
-from heedful.workflows.reading import ModelPath
 from heedful.workflows.triage import moment
 
 

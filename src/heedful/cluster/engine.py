@@ -15,13 +15,13 @@ from heedful.cluster.rows import make_rows, write_rows
 from heedful.cluster.scoring import score
 from heedful.cluster.shards import Paths, Source
 from heedful.errors import ModelError
+from heedful.extras import require_ray
 from heedful.readers import ReadOptions
 from heedful.readers.sources import StrPath
 from heedful.records import Post
 from heedful.workflows.cache.keys import step_digest
-from heedful.workflows.extras import require_ray
+from heedful.workflows.inputs.reading import check_by
 from heedful.workflows.pseudonyms import Pseudonyms
-from heedful.workflows.reading import check_by
 
 
 def run(

@@ -18,10 +18,10 @@ from heedful.reports.triage import write_triage
 from heedful.risk.person import queue_order
 from heedful.risk.reading import Reading
 from heedful.risk.scale import Scale
+from heedful.workflows.inputs.reading import by_person
 from heedful.workflows.portrait import portrait_sources, portraits
-from heedful.workflows.reading import by_person
-from heedful.workflows.runs import take_steps
-from heedful.workflows.steps import Step, person_step, risk_step, tag_step, word_step
+from heedful.workflows.scoring.runs import take_steps
+from heedful.workflows.scoring.steps import Step, person_step, risk_step, tag_step, word_step
 from heedful.workflows.traits import trait_results
 from heedful.workflows.triage import triage_results
 

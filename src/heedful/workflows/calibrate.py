@@ -21,8 +21,8 @@ from heedful.risk.examples import Dataset, Labelling
 from heedful.risk.scale import Scale
 from heedful.text.lines import written_in
 from heedful.workflows.evaluate.provenance import refuse_seen
-from heedful.workflows.levelled import aligned, chances_of, read_labelled
-from heedful.workflows.reading import ModelPath
+from heedful.workflows.inputs.levelled import aligned, chances_of, read_labelled
+from heedful.workflows.inputs.reading import ModelPath
 
 _SAMPLED = "sampled"  # the console's exports say whether a post was reviewed by chance
 _log = logging.getLogger(__name__)

@@ -15,11 +15,11 @@ from heedful.replies.bank.search import Bank
 from heedful.replies.bank.store import changing, is_index, open_index, save_index
 from heedful.replies.bank.updates import Update
 from heedful.replies.results import IndexResult
-from heedful.workflows.bank_models import BankModels
 from heedful.workflows.cache.store import Cache, CachePath
 from heedful.workflows.cache.working import discard, working_cache
-from heedful.workflows.exports import read_exports
-from heedful.workflows.reading import ModelPath
+from heedful.workflows.inputs.exports import read_exports
+from heedful.workflows.inputs.reading import ModelPath
+from heedful.workflows.scoring.bank_models import BankModels
 
 _WORKING = ".heedful-resume"
 _log = logging.getLogger(__name__)

@@ -13,9 +13,9 @@ from heedful.portrait.categories import Lexicon, load_lexicon
 from heedful.portrait.results import Kind, Portrait, PostPortrait
 from heedful.readers import ReadOptions, Source
 from heedful.workflows.cache.store import Cache, CachePath
-from heedful.workflows.reading import ModelPath, by_person, check_by, read_standing
-from heedful.workflows.runs import take_steps
-from heedful.workflows.steps import tag_step, word_step
+from heedful.workflows.inputs.reading import ModelPath, by_person, check_by, read_standing
+from heedful.workflows.scoring.runs import take_steps
+from heedful.workflows.scoring.steps import tag_step, word_step
 
 
 def portrait(

@@ -10,7 +10,7 @@ from typing import Any, TypeVar, get_args, overload
 
 from heedful.errors import InputError
 from heedful.records import Evidence, composed
-from heedful.workflows.pseudonym_key import find_key
+from heedful.workflows.inputs.pseudonym_key import find_key
 from heedful.workflows.word_categories import WordCategories
 
 Result = TypeVar("Result")

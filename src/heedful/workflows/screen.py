@@ -15,8 +15,8 @@ from heedful.readers import ReadOptions, Source
 from heedful.records import Interview
 from heedful.tagging.scorer import TagScorer
 from heedful.text import Sentence
-from heedful.workflows.interview_risk import InterviewRisk
-from heedful.workflows.reading import ModelPath, read_all_interviews
+from heedful.workflows.inputs.reading import ModelPath, read_all_interviews
+from heedful.workflows.scoring.interview_risk import InterviewRisk
 
 _EVIDENCE_ITEMS = 8
 _ENOUGH_BESIDE_BARE_ANSWERS = 80  # words: a run of "yes" means nothing without the questions, which are not read

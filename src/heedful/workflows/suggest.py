@@ -24,10 +24,10 @@ from heedful.replies.bank.updates import Update
 from heedful.replies.results import Suggestion, Supporter
 from heedful.risk.person import newest_plausible_time, person_result
 from heedful.risk.results import UNKNOWN, PostRisk, TriageResult
-from heedful.workflows.bank_models import BankModels, verdict_of
 from heedful.workflows.cache.store import Cache, CachePath
-from heedful.workflows.exports import read_exports
-from heedful.workflows.reading import ModelPath
+from heedful.workflows.inputs.exports import read_exports
+from heedful.workflows.inputs.reading import ModelPath
+from heedful.workflows.scoring.bank_models import BankModels, verdict_of
 
 MOST_SUGGESTIONS = 1000
 _log = logging.getLogger(__name__)

@@ -9,9 +9,9 @@ from heedful.tagging.posts import PostTags, TagReading
 from heedful.traits.results import TraitResult
 from heedful.traits.verdicts import author_result, post_result
 from heedful.workflows.cache.store import Cache, CachePath
-from heedful.workflows.reading import ModelPath, by_person, check_by, read_standing
-from heedful.workflows.runs import take_steps
-from heedful.workflows.steps import tag_step
+from heedful.workflows.inputs.reading import ModelPath, by_person, check_by, read_standing
+from heedful.workflows.scoring.runs import take_steps
+from heedful.workflows.scoring.steps import tag_step
 
 
 def traits(

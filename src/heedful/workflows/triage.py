@@ -16,9 +16,9 @@ from heedful.risk.reading import Reading
 from heedful.risk.results import PostRisk, TriageResult
 from heedful.risk.scale import Scale
 from heedful.workflows.cache.store import Cache, CachePath
-from heedful.workflows.reading import ModelPath, by_person, check_by, read_all
-from heedful.workflows.runs import take_steps
-from heedful.workflows.steps import person_step, risk_step
+from heedful.workflows.inputs.reading import ModelPath, by_person, check_by, read_all
+from heedful.workflows.scoring.runs import take_steps
+from heedful.workflows.scoring.steps import person_step, risk_step
 
 
 def triage(

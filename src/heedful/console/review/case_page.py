@@ -15,7 +15,7 @@ from heedful.console.store.post_tables import posts
 from heedful.console.store.rows import POSTS, post_of, reading_of
 from heedful.risk.results import PostRisk
 from heedful.risk.scale import Scale
-from heedful.workflows.live import Reading
+from heedful.workflows.scoring.live import Reading
 
 POSTS_A_PAGE = 50
 

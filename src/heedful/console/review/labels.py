@@ -14,7 +14,7 @@ from heedful.console.store.rows import POSTS, reading_of
 from heedful.console.worker.jobs import ARRIVALS
 from heedful.risk.results import UNKNOWN
 from heedful.risk.scale import Scale
-from heedful.workflows.live import Reading
+from heedful.workflows.scoring.live import Reading
 
 
 def set_level(connection: Connection, post_id: int, level: str, scale: Scale, by: str, now: datetime) -> None:

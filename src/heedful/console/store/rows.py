@@ -7,7 +7,7 @@ from sqlalchemy import Row, select
 
 from heedful.console.store.post_tables import people, posts, scores
 from heedful.records import Post
-from heedful.workflows.live import Reading
+from heedful.workflows.scoring.live import Reading
 
 IN_FORCE = (scores.c.post_id == posts.c.id) & (scores.c.model_id == posts.c.model_id)
 POSTS = select(posts, people.c.name, scores.c.reading).select_from(posts.join(people).outerjoin(scores, IN_FORCE))

@@ -12,7 +12,7 @@ import heedful
 from heedful.console.worker.requests import Index, Load, Request, Score, Screen, Suggest
 from heedful.errors import HeedfulError
 from heedful.records import Post
-from heedful.workflows.live import LiveScorer, Reading
+from heedful.workflows.scoring.live import LiveScorer, Reading
 
 _scorer = lru_cache(maxsize=2)(LiveScorer)
 

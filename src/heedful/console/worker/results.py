@@ -18,7 +18,7 @@ from heedful.console.worker.jobs import ARRIVALS, Lane
 from heedful.risk.person import STILL_URGENT, person_result
 from heedful.risk.results import UNKNOWN, Band
 from heedful.risk.scale import Scale
-from heedful.workflows.live import Reading
+from heedful.workflows.scoring.live import Reading
 
 LONGEST_UNSCORED = timedelta(minutes=5)
 

@@ -17,7 +17,7 @@ from heedful.console.worker.requests import Load, Score
 from heedful.console.worker.results import store_reading
 from heedful.records import Post
 from heedful.risk.results import Band
-from heedful.workflows.live import Reading
+from heedful.workflows.scoring.live import Reading
 
 MOST_CRASHES = 2
 LOAD_SECONDS = 1800  # the first use downloads the encoders

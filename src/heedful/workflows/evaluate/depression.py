@@ -16,13 +16,13 @@ from heedful.evaluation.folds import Folds, baseline_folds, folds_of, out_of_fol
 from heedful.evaluation.intervals import bootstrap
 from heedful.evaluation.metrics import auc_within
 from heedful.evaluation.yes_no import Scores, Table, YesNoEvaluation
+from heedful.extras import require_training
 from heedful.model_folder.folder import open_folder
 from heedful.progress import in_chunks
 from heedful.readers import ReadOptions, Source
 from heedful.text.lines import main_language
 from heedful.workflows.evaluate.provenance import model_record, refuse_seen, training_record
-from heedful.workflows.extras import require_training
-from heedful.workflows.reading import ModelPath, read_all_interviews
+from heedful.workflows.inputs.reading import ModelPath, read_all_interviews
 from heedful.workflows.train.depression import screen_start
 
 

@@ -7,11 +7,11 @@ from heedful.depression.cases import make_cases
 from heedful.depression.settings import LABEL, ScreenSettings
 from heedful.errors import InputError
 from heedful.evaluation.yes_no import THRESHOLD
+from heedful.extras import require_training
 from heedful.model_folder.folder import ModelFolder
 from heedful.model_folder.manifest import Manifest
 from heedful.readers import ReadOptions, Source
-from heedful.workflows.extras import require_training
-from heedful.workflows.reading import read_all_interviews
+from heedful.workflows.inputs.reading import read_all_interviews
 from heedful.workflows.train.run import Run, starting_model, without_test_fold
 
 

@@ -14,8 +14,8 @@ from heedful.records import Post
 from heedful.replies.measures import FITS, tried
 from heedful.replies.pairs import HistoryOf, Pool, no_history
 from heedful.replies.settings import ReplySettings, ReplyShape
-from heedful.workflows.histories import SOURCES, FeatureReader, histories
-from heedful.workflows.threaded import read_forum
+from heedful.workflows.inputs.threaded import read_forum
+from heedful.workflows.scoring.histories import SOURCES, FeatureReader, histories
 from heedful.workflows.train.run import Run, starting_model, without_test_fold
 
 if TYPE_CHECKING:

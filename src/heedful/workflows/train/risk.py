@@ -13,7 +13,7 @@ from heedful.readers import ReadOptions, Source
 from heedful.risk.checks import checked
 from heedful.risk.examples import Labelling
 from heedful.risk.settings import Settings
-from heedful.workflows.levelled import read_labelled
+from heedful.workflows.inputs.levelled import read_labelled
 from heedful.workflows.train.run import Run, starting_model, without_test_fold
 
 

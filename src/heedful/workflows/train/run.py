@@ -11,12 +11,12 @@ import msgspec
 
 from heedful.errors import InputError
 from heedful.evaluation.folds import TEST_FOLD, Placed
+from heedful.extras import require_training
 from heedful.fitting.settings import FitSettings
 from heedful.model_folder.fingerprints import fingerprints, load_fingerprints, save_fingerprints
 from heedful.model_folder.folder import ModelFolder, check_destination, open_folder, replacing, write_manifest
 from heedful.model_folder.manifest import Manifest
 from heedful.text import Sentence
-from heedful.workflows.extras import require_training
 
 Example = TypeVar("Example", bound=Placed)
 

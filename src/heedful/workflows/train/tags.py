@@ -14,7 +14,7 @@ from heedful.tagging.checks import checked
 from heedful.tagging.examples import TagData, Tagged
 from heedful.tagging.settings import TagSettings
 from heedful.traits.keywords import Keywords
-from heedful.workflows.tagged import KeywordFiles, TagJob, read_keywords, read_tagged
+from heedful.workflows.inputs.tagged import KeywordFiles, TagJob, read_keywords, read_tagged
 from heedful.workflows.train.run import Run, starting_model, without_test_fold
 
 

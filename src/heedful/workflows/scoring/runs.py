@@ -9,7 +9,7 @@ from heedful.records import Post
 from heedful.text.lines import Line, Split, lines_of
 from heedful.workflows.cache.keys import content_digest
 from heedful.workflows.cache.store import Cache
-from heedful.workflows.steps import Found, Item, Step
+from heedful.workflows.scoring.steps import Found, Item, Step
 
 Posts = TypeVar("Posts", bound=Post | Sequence[Post])
 

@@ -13,7 +13,7 @@ from heedful.readers.tables.values import class_of, is_set
 from heedful.records import Post
 from heedful.replies.bank.identity import Export
 from heedful.replies.results import LeftOut
-from heedful.workflows.reading import each_file
+from heedful.workflows.inputs.reading import each_file
 
 _HIDDEN_COLUMNS = ("hidden", "is_hidden", "hidden_at", "is_pm", "private", "is_private", "已隐藏", "是否隐藏", "已屏蔽")
 _STATUS_COLUMNS = ("status", "state", "visibility", "archetype", "topic_archetype", "状态")

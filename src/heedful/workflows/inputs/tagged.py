@@ -16,7 +16,7 @@ from heedful.tagging.examples import TagData
 from heedful.tagging.labels import has_labels, label_columns, tagged
 from heedful.traits.cleaning import cleaned
 from heedful.traits.keywords import Keywords
-from heedful.workflows.reading import each_file, read_all
+from heedful.workflows.inputs.reading import each_file, read_all
 
 TagJob = Literal["traits", "emotion", "symptoms", "questions", "unsafe-replies"]
 KeywordFiles = Path | str | Sequence[Path | str] | None

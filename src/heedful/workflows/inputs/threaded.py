@@ -14,7 +14,7 @@ from heedful.replies.threads import Thread, first_posts, threads_of
 from heedful.risk.posts import PostScorer
 from heedful.risk.results import Band
 from heedful.risk.scorer import Scorer
-from heedful.workflows.reading import read_all
+from heedful.workflows.inputs.reading import read_all
 
 MAX_CHARACTERS = 30_000_000  # training keeps about 200 bytes of token states for each
 

@@ -15,8 +15,8 @@ from heedful.risk.scorer import Scorer
 from heedful.tagging.posts import Tag, read_tags
 from heedful.tagging.scorer import TagScorer
 from heedful.text.lines import lines_of
-from heedful.workflows.reading import ModelPath
-from heedful.workflows.steps import marker_of
+from heedful.workflows.inputs.reading import ModelPath
+from heedful.workflows.scoring.steps import marker_of
 
 _WARM_UP = Post(
     "", "The weather is mild today.\n\n今天天气很好。"

@@ -14,7 +14,7 @@ from heedful.risk.examples import Dataset, Labelling, make_dataset
 from heedful.risk.scale import Chances, Scale
 from heedful.risk.scorer import Scorer
 from heedful.text.lines import written_in
-from heedful.workflows.reading import read_all
+from heedful.workflows.inputs.reading import read_all
 
 _EXAMPLES_AT_ONCE = 32
 _log = logging.getLogger(__name__)

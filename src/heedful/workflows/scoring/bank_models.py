@@ -32,10 +32,10 @@ from heedful.tagging.scorer import TagScorer
 from heedful.text.lines import Split
 from heedful.workflows.cache.keys import content_digest
 from heedful.workflows.cache.store import Cache
-from heedful.workflows.histories import FeatureReader, reader_for
-from heedful.workflows.reading import ModelPath
-from heedful.workflows.runs import splitting_once, take_step, take_steps
-from heedful.workflows.steps import Step, risk_step
+from heedful.workflows.inputs.reading import ModelPath
+from heedful.workflows.scoring.histories import FeatureReader, reader_for
+from heedful.workflows.scoring.runs import splitting_once, take_step, take_steps
+from heedful.workflows.scoring.steps import Step, risk_step
 
 
 class BankModels:
