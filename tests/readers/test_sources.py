@@ -32,6 +32,29 @@ def test_a_folder_without_posts_is_refused(write, tmp_path):
         list(read_posts(tmp_path))
 
 
+def test_an_empty_folder_is_called_empty(tmp_path):
+    (tmp_path / "2024").mkdir()
+    with pytest.raises(InputError, match="no files in it"):
+        list(read_posts(tmp_path))
+
+
+@pytest.mark.parametrize("name", ["RC_2024-01", "part-00000", "posts.jsonl.2", "posts.2.gz"])
+@pytest.mark.parametrize("kind", ["lines", "list", "parquet"])
+def test_a_shard_is_read_whatever_its_name_and_what_came_with_it_is_not(write, tmp_path, report, name, kind):
+    record = b'{"body": "well, hello"}'
+    content = {"lines": record, "list": b"\xef\xbb\xbf[\r\n " + record + b"]", "parquet": parquet()}[kind]
+    write(name, gzip.compress(content) if name.endswith(".gz") else content)
+    for other in ("_SUCCESS", "NOTES", "sha256sums.txt", "MD5SUMS", "checksums.txt", "fetch.log.1"):
+        write(other, "9f86d081  RC_2024-01\n")
+    assert [post.text for post in read_posts(tmp_path, report=report)] == ["well, hello"]
+    assert report.notes == {"files or sheets not read": 6}
+
+
+def test_a_pattern_is_not_taken_for_a_mistyped_path():
+    with pytest.raises(InputError, match="not expanded"):
+        list(read_posts("dump/RC_*.zst"))
+
+
 def test_files_of_one_name_keep_their_rows_apart(write):
     paths = [write(f"{month}/posts.csv", "text\nsame words\n") for month in ("march", "april")]
     assert len({post.id for post in read_posts(paths)}) == 2

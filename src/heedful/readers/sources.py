@@ -98,7 +98,8 @@ def _read_path(given: StrPath, reader: FileReader[Record], several: bool) -> Ite
             return reader.read_folder(folder_at(path, reader.report), printable(str(path)))
         return reader.read_file(File.at(path), among_others=several)
     if not isinstance(given, str) or _LOOKS_LIKE_PATH.fullmatch(given):
-        raise InputError(f"{printable(os.fspath(given))}: no such file or folder. Check the path.")
+        remedy = "A * is not expanded here: name the folder, or each file." if "*" in str(path) else "Check the path."
+        raise InputError(f"{printable(os.fspath(given))}: no such file or folder. {remedy}")
     raise InputError(  # it may be someone's words, so it is not repeated
         "A string was taken as a path, and no such file or folder exists. "
         'To read the text itself, pipe it to "-", or in Python pass [{"text": ...}].'

@@ -30,7 +30,10 @@ _COMPRESSED = (".gz", ".gzip", ".zst", ".zstd")
 _PARQUET, _ZIP, _OLD_EXCEL = b"PAR1", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _OTHER_BINARY = (b"%PDF-", b"\x89PNG", b"\xff\xd8\xff", b"BZh9", b"\xfd7zXZ", b"7z\xbc\xaf", b"Rar!\x1a", b"SQLite f")
 _JSON_START = re.compile(r'\s*+(?:\{\s*+["}]|\[\s*+(?:[{"]|\[\s*+"|\]\s*+$))')
-_NOT_POSTS = re.compile(r"[.]|~\$|(?:readme|licen[cs]e)(?:\.|$)", re.IGNORECASE)  # hidden files, Excel's locks, notes
+_NOT_POSTS = re.compile(  # hidden files, Excel's locks, and what comes with a download
+    r"[.]|~\$|(?:readme|licen[cs]e|(?:sha\d*|md5|check)sums?)(?:\.|$)", re.IGNORECASE
+)
+_BARE_DUMP_START = re.compile(rb'PAR1|(?:\xef\xbb\xbf)?\s*+(?:\[\s*+)?\{\s*+"')  # Parquet, or JSON records
 
 
 class FileReader(ABC, Generic[Record]):
@@ -66,8 +69,7 @@ class FileReader(ABC, Generic[Record]):
 
     def _may_hold_records(self, folder: Folder) -> Iterator[File]:
         for path, file in folder.items():
-            bare_dump = path.suffix.lower() in _COMPRESSED and not suffix_of(path.name)  # RC_2024-01.zst
-            if (suffix_of(path.name) in self.suffixes or bare_dump) and not _NOT_POSTS.match(path.name):
+            if not _NOT_POSTS.match(path.name) and (suffix_of(path.name) in self.suffixes or _is_bare_dump(path, file)):
                 yield file
 
     def read_folder(self, folder: Folder, name: str) -> Iterator[Record]:
@@ -87,6 +89,8 @@ class FileReader(ABC, Generic[Record]):
         for file in folder.values():
             if file.name not in used:
                 note_unread(file.name, self.report)
+        if not folder:
+            raise NoPostsError(f"{name}: there are no files in it. Check the path, and that the export has finished.")
         if not used:
             raise NoPostsError(
                 f"{name}: no file in it has a text column that was recognised. "
@@ -139,6 +143,16 @@ class FileReader(ABC, Generic[Record]):
             raise next(iter(refusals.values()))
         for name in refusals:
             note_unread(name, self.report)
+
+
+def _is_bare_dump(path: PurePosixPath, file: File) -> bool:
+    """Dumps and shards often have no format's suffix: RC_2024-01.zst, RC_2024-01, part-00000, posts.jsonl.2."""
+    if path.suffix.lower() in _COMPRESSED:
+        return not suffix_of(path.name).lstrip(".0123456789")
+    if path.suffix.lstrip(".0123456789"):
+        return False
+    with file.opened() as stream:
+        return bool(_BARE_DUMP_START.match(stream.read(256)))
 
 
 @contextmanager
