@@ -23,6 +23,7 @@ Rates = Sequence[tuple[float, list[nn.Parameter]]]
 
 _WARM_UP = 0.06
 _SECONDS_BETWEEN_CHECKPOINTS = 60
+_MOST_EPOCHS_LOGGED = 12  # evenly spaced: a small set can take hundreds
 _log = logging.getLogger(__name__)
 
 
@@ -94,7 +95,8 @@ def fit(
         if not math.isfinite(loss):
             raise HeedfulError("Training diverged. Run it again with a lower --rate.")
         state.end_epoch(loss)
-        _log.info("Epoch %d of at most %d: validation loss %.4f", epoch + 1, schedule.epochs, loss)
+        if (schedule.epochs - epoch - 1) % math.ceil(schedule.epochs / _MOST_EPOCHS_LOGGED) == 0:
+            _log.info("Epoch %d of at most %d: validation loss %.4f", epoch + 1, schedule.epochs, loss)
 
     module.eval()
     state.restore_best()
