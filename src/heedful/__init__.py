@@ -10,6 +10,12 @@ __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
 
 
 class _Package(ModuleType):
+    @property
+    def __version__(self) -> str:
+        from importlib.metadata import version  # slow to import
+
+        return version("heedful")
+
     def __setattr__(self, name: str, value: object) -> None:
         """`heedful.traits` and `heedful.portrait` stay functions when the folders of those names are imported."""
         if not (name in __all__ and isinstance(value, ModuleType)):

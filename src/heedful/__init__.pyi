@@ -19,6 +19,7 @@ from .replies.results import IndexResult as IndexResult
 from .replies.settings import REPLY_PRESETS as REPLY_PRESETS
 from .replies.settings import ReplySettings as ReplySettings
 from .replies.settings import ReplyShape as ReplyShape
+from .reports.rows import rows as rows
 from .risk.examples import Labelling as Labelling
 from .risk.results import TriageResult as TriageResult
 from .risk.settings import PRESETS as PRESETS
@@ -54,3 +55,5 @@ from .workflows.traits import traits as traits
 from .workflows.triage import triage as triage
 from .workflows.word_categories import WordCategories as WordCategories
 from .workflows.word_categories import word_categories as word_categories
+
+__version__: str

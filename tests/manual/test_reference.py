@@ -41,8 +41,25 @@ def test_names_in_the_prose_exist(page):
     scripts = "".join(map(_text, [*ROOT.glob("benchmarks/**/*.py"), *ROOT.glob("training/**/*.py")]))
     for option in re.findall(r"`(?:heedful [^`]*?)?(--[a-z-]+)", _text(page)):
         assert option in {*options, "--help", "--version"} or f'"{option}"' in scripts
-    assert set(re.findall(r"`heedful\.(\w+)[(`\[]", _text(page))) <= set(heedful.__all__)
+    assert set(re.findall(r"`heedful\.(\w+)[(`\[]", _text(page))) <= {*heedful.__all__, "__version__"}
 
 
 def test_the_readme_leads_to_every_page():
     assert {page.name for page in DOCS.glob("*.md")} <= set(re.findall(r"\(docs/([\w-]+\.md)", _text(PAGES[0])))
+
+
+def test_the_files_in_the_architecture_page_exist():
+    paths = re.findall(r"`([\w/]+/(?:\w+\.py)?)`", _text(DOCS / "architecture.md"))
+    roots = (ROOT, ROOT / "src/heedful", ROOT / "src/heedful/workflows", ROOT / "src/heedful/reports")
+    roots += (ROOT / "src/heedful/readers", ROOT / "src/heedful/text")
+    assert paths and [path for path in paths if not any((root / path).exists() for root in roots)] == []
+
+
+def test_the_version_is_the_one_to_cite():
+    assert f"\nversion: {heedful.__version__}\n" in _text(ROOT / "CITATION.cff")
+
+
+@pytest.mark.parametrize("job", ["risk", "depression", "traits", "emotion", "replies"])
+def test_evaluation_takes_every_option_of_training_as_training_says(job):
+    train, evaluate = (every_command()[f"heedful {verb} {job}"].params for verb in ("train", "evaluate"))
+    assert {name for p in train for name in p.opts} <= {name for p in evaluate for name in p.opts}

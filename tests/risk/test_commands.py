@@ -88,3 +88,8 @@ def test_a_failed_download_says_what_to_do(hub, tmp_path):
     run = in_a_new_process("triage", "-", HF_ENDPOINT=hub.url, **empty)
     assert hub.requests and run.returncode == 2
     assert "HF_ENDPOINT" in run.stderr and "Traceback" not in run.stderr
+
+
+def test_calibrate_says_that_it_takes_no_job(command):
+    run = command("calibrate", "risk", "labelled.csv", "-o", "model")
+    assert run.code == 2 and "Leave out `risk`" in run.err

@@ -9,6 +9,7 @@ from typing import Annotated
 
 import typer
 
+import heedful
 from heedful.cli import console, evaluate, models, replies, scoring, train
 from heedful.cli.groups import grouped
 from heedful.cli.screen import screen
@@ -26,9 +27,7 @@ app = typer.Typer(
 
 def _print_version(asked: bool) -> None:
     if asked:
-        from importlib.metadata import version
-
-        print("heedful", version("heedful"))
+        print("heedful", heedful.__version__)
         raise typer.Exit
 
 

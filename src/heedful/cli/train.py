@@ -47,6 +47,8 @@ def calibrate(
     reading: Reading,
 ) -> None:
     """Set the urgent threshold so that it catches a chosen share of urgent people."""
+    if str(data[0]) == "risk" and not data[0].exists():  # as `train` and `evaluate` would have it
+        raise heedful.InputError("Only risk models are calibrated, so calibrate takes no job. Leave out `risk`.")
     found = heedful.calibrate(
         data,
         out,

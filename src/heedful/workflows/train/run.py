@@ -77,7 +77,8 @@ class Run:
                 ", unless the bundled model finds it urgent" if manifest.job == "risk" else "",
             )
         _log.info(
-            "Saved %s. %sFor a fair figure beside baselines, run `heedful evaluate %s DATA --cross-validate`.",
+            "Saved %s. %sFor a fair figure beside baselines, run `heedful evaluate %s DATA --cross-validate` "
+            "with the same options, except -o.",
             *(self.out, scores and f"On the validation data, which chose when to stop: {scores}. ", manifest.job),
         )
         return open_folder(self.out, manifest.job).manifest
