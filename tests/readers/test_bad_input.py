@@ -90,7 +90,7 @@ def check(source):
             posts.append(post)
     assert len({post.id for post in posts}) == len(posts) == report.posts
     assert all(post.time is None or post.time.tzinfo for post in posts)
-    assert report.summary().isprintable()
+    assert report.summary().replace("\n  Not read: ", "", len(report.refusals)).isprintable()
 
 
 pieces = st.binary(max_size=4) | st.sampled_from([bytes([byte]) for byte in b'",\n\r\t[]{}:\0<&'])

@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 from heedful.errors import InputError
-from heedful.readers import read_posts
+from heedful.readers import read_interviews, read_posts
 from heedful.records import MAX_POST_CHARACTERS, Post
 
 
@@ -28,7 +28,7 @@ def test_a_folder_is_read_and_the_rest_counted(write, tmp_path, report):
 
 def test_a_folder_without_posts_is_refused(write, tmp_path):
     write("users.csv", "id,email\n1,a\n")
-    with pytest.raises(InputError, match="no file in it has a text column"):
+    with pytest.raises(InputError, match=r"(?s)no file in it could be read.*users.csv.*--column text=NAME"):
         list(read_posts(tmp_path))
 
 
@@ -107,3 +107,14 @@ def test_records_are_streamed():
     records = iter([{"text": "a"}, {"text": "b"}])
     assert next(read_posts(records)).text == "a"
     assert list(records) == [{"text": "b"}]
+
+
+@pytest.mark.parametrize("read", [read_posts, read_interviews])
+@pytest.mark.parametrize("name", ["z.rtf", "z.doc", "z.pdf", "z.odt", "z.html", "z.csv"])
+def test_a_file_that_may_hold_words_is_named_however_much_clutter_comes_first(read, name, write, tmp_path, report):
+    write("good.txt", "Therapist: And you?\nClient: Tired.")
+    for other in (".DS_Store", "Thumbs.db", "a.png", "b.png", "~$z.doc", name):
+        write(other, "some private words\n")
+    list(read(tmp_path, report=report))
+    _, line = report.summary().splitlines()
+    assert name in line and "private" not in line

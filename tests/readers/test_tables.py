@@ -2,6 +2,7 @@
 
 import io
 import json
+import shlex
 from datetime import UTC, datetime
 
 import openpyxl
@@ -183,3 +184,22 @@ def test_summary_is_one_safe_line(report, write):
         "Read 1 post by 1 named author from 2 rows. Columns: text=body, author=user. Skipped 1: 1 deleted"
     )
     assert report.summary().isprintable()
+
+
+@pytest.mark.parametrize("number", ["Post #", "Post#", "post no.", "Message No", "Comment #"])
+def test_a_numbering_column_is_the_id_and_no_rival_of_the_text(number, write):
+    [post] = read_posts(write("a.csv", f"{number},Post Content\n101,so tired\n"))
+    assert (post.id, post.text) == ("101", "so tired")
+
+
+@pytest.mark.parametrize("text", ["Body", "Post Content", "帖子内容"])
+def test_the_suggested_column_is_the_likeliest_and_survives_a_shell(text, write):
+    with pytest.raises(InputError) as refusal:
+        list(read_posts(write("a.csv", f"Comment,{text}\nchecked,so tired\n")))
+    assert shlex.split(str(refusal.value).partition("as in ")[2].rstrip(".")) == ["--column", f"text={text}"]
+
+
+def test_unused_columns_are_named(write, report):
+    path = write("a.csv", "Heading,Who,Group,Date,text\nbye,amy,a,2025-01-01,so tired\n")
+    list(read_posts(path, ReadOptions(keep=("group",)), report))
+    assert "Columns not used: Heading, Who." in report.summary()

@@ -1,6 +1,8 @@
 import pytest
 
+from heedful.records import Post
 from heedful.text import has_attachment, read_sentences
+from heedful.text.lines import lines_of, unread_reasons
 
 DISCOURSE_QUOTE = (
     '<aside class="quote" data-username="mo">\n<div class="title">\n<div class="quote-controls"></div>\n'
@@ -103,3 +105,10 @@ def test_a_face_at_the_start_of_a_line_is_no_quote(opening):
 )
 def test_attachments(original, expected):
     assert has_attachment(original) is expected
+
+
+@pytest.mark.parametrize("stand_in", ["[图片]", "【圖片】[视频]", "[语音] [语音]", "[Photo]", "<Media omitted>"])
+def test_a_stand_in_for_an_attachment_is_not_the_writers_words(stand_in):
+    for text, expected in ((stand_in, ("attachment",)), (f"{stand_in} look at my cat", ())):
+        post = Post("1", text)
+        assert unread_reasons(post, lines_of(post), ("en", "zh")) == expected

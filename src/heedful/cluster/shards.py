@@ -70,16 +70,21 @@ class Tally(Struct):
     skipped: dict[str, int]
     notes: dict[str, int]
     places: dict[str, list[str]]
+    unused_columns: list[str]
+    refusals: list[str]
 
     @classmethod
     def of(cls, report: ReadReport) -> "Tally":
         counts = dict(report.skipped), dict(report.notes), dict(report.places)
-        return cls(list(map(os.fsencode, report.files)), report.posts, list(report.columns), *counts)
+        left_out = list(report.unused_columns), report.refusals
+        return cls(list(map(os.fsencode, report.files)), report.posts, list(report.columns), *counts, *left_out)
 
     def add_to(self, report: ReadReport) -> None:
         report.files += [Path(os.fsdecode(file)) for file in self.files]
         report.posts += self.posts
         report.columns |= dict.fromkeys(self.columns)
+        report.unused_columns |= dict.fromkeys(self.unused_columns)
+        report.refusals += self.refusals
         report.skipped.update(self.skipped)
         report.notes.update(self.notes)
         for kind, places in self.places.items():

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from heedful.depression.settings import CUT_OFF, HIGHEST_SCORE
-from heedful.depression.speakers import Unclear, participant_of
+from heedful.depression.speakers import Unclear, participants_of
 from heedful.depression.speech import spoken
 from heedful.errors import InputError
 from heedful.evaluation.folds import check_folds
@@ -45,11 +45,11 @@ class Case:
 def make_cases(interviews: Iterable[Interview], speaker: Sequence[str] | None) -> list[Case]:
     cases: dict[str, Case] = {}
     left_out: Counter[str] = Counter()
-    for interview in sorted(interviews, key=lambda interview: interview.id):
+    ordered = sorted(interviews, key=lambda interview: interview.id)
+    for interview, participant in zip(ordered, participants_of(ordered, speaker), strict=True):
         if (level := _level(interview)) is None:
             left_out["without a label or score"] += 1
             continue
-        participant = participant_of(interview, speaker)
         if isinstance(participant, Unclear):
             raise InputError(
                 f"Interview {interview.id!r}: it is unclear who the participant is. Name them with --speaker "

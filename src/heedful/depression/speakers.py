@@ -27,6 +27,19 @@ class Unclear:
     reason: Doubt
 
 
+def participants_of(
+    interviews: Sequence[Interview], speaker: Sequence[str] | None = None
+) -> list[Participant | Unclear]:
+    """Names that belong to other interviews leave one to its roles. A name that is in none may be misspelt."""
+    present = {key_of(turn.speaker) for interview in interviews for turn in interview.turns if turn.speaker}
+    all_found = _keys(speaker) <= present
+    found = [participant_of(interview, speaker) for interview in interviews]
+    return [
+        participant_of(interview) if all_found and who.reason == "not_found" else who
+        for interview, who in zip(interviews, found, strict=True)
+    ]
+
+
 def participant_of(interview: Interview, speaker: Sequence[str] | None = None) -> Participant | Unclear:
     """`speaker` holds the names given with `--speaker`. One list may serve a batch, a name for each file."""
     spellings: dict[str, str] = {}
@@ -34,7 +47,7 @@ def participant_of(interview: Interview, speaker: Sequence[str] | None = None) -
         if turn.speaker:
             spellings.setdefault(key_of(turn.speaker), turn.speaker)
     speakers = tuple(spellings.values())
-    wanted = set(map(key_of, [speaker] if isinstance(speaker, str) else speaker or ()))
+    wanted = _keys(speaker)
     named = [key for key in spellings if key in wanted]
     if len(named) == 1:
         return Participant(spellings[named[0]], "named", _turns_by(named[0], interview))
@@ -56,6 +69,10 @@ def interviewers_of(interview: Interview) -> set[str]:
     names = {turn.speaker for turn in interview.turns if turn.speaker}
     roles = roles_of(names)
     return {name for name in names if roles[key_of(name)] == "interviewer"}
+
+
+def _keys(speaker: Sequence[str] | None) -> set[str]:
+    return set(map(key_of, [speaker] if isinstance(speaker, str) else speaker or ()))
 
 
 def _by_role(interview: Interview, spellings: dict[str, str]) -> Participant | Unclear:

@@ -8,6 +8,7 @@ from pathlib import Path
 from heedful.records import Post
 
 _PLACES_SHOWN = 3
+_NAMES_SHOWN = 10
 
 
 @dataclass
@@ -20,6 +21,8 @@ class ReadReport:
     interviews: int | None = None  # None when posts are read
     turns: int = 0
     columns: dict[tuple[str, str], None] = field(default_factory=dict)  # (field, column), in order of first use
+    unused_columns: dict[str, None] = field(default_factory=dict)
+    refusals: list[str] = field(default_factory=list)  # why each file of a folder that may hold words was not read
     skipped: Counter[str] = field(default_factory=Counter)  # rows, by reason
     gone: list[Post] = field(default_factory=list)  # the places of skipped rows that show a post was deleted
     repeats: list[Post] = field(default_factory=list)  # skipped as such, where their kept columns may have changed
@@ -36,7 +39,7 @@ class ReadReport:
             self.remember(kind, place)
 
     def summary(self, authors: int | None = None) -> str:
-        """One line for stderr. It names files and columns, and never quotes a post.
+        """One line for stderr, then one for each refused file. It names files and columns, and never quotes a post.
 
         `authors` is their number, where there were too many to list.
         """
@@ -48,11 +51,17 @@ class ReadReport:
         parts = [read + (f" in {_count(len(self.files), 'file')}" if len(self.files) > 1 else "")]
         if self.columns:
             parts.append("Columns: " + ", ".join(f"{name}={column}" for name, column in self.columns))
+        if self.unused_columns:
+            parts.append("Columns not used: " + ", ".join(_first_few(list(self.unused_columns))))
         if self.skipped:
             parts.append(f"Skipped {self.skipped.total():,}: {self._tally(self.skipped)}")
         if self.notes:
             parts.append(f"Noted: {self._tally(self.notes)}")
-        return printable(". ".join(parts) + ".")
+        return printable(". ".join(parts) + ".") + self.refused()
+
+    def refused(self) -> str:
+        """Lines to follow a message."""
+        return "".join(f"\n  Not read: {printable(reason)}" for reason in _first_few(self.refusals))
 
     @property
     def log_level(self) -> int:
@@ -75,6 +84,11 @@ class ReadReport:
 def printable(name: str) -> str:
     """File, sheet and column names come from the input, and must not steer a terminal."""
     return "".join(character if character.isprintable() else "?" for character in name)
+
+
+def _first_few(items: list[str]) -> list[str]:
+    more = len(items) - _NAMES_SHOWN
+    return [*items[:_NAMES_SHOWN], f"{more:,} more"] if more > 1 else items
 
 
 def _count(number: int, noun: str) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 from heedful.records import Evidence, Field, Post, Unread
-from heedful.text.markup.visible import has_attachment
+from heedful.text.markup.visible import has_attachment, is_placeholder
 from heedful.text.sentences import Sentence, read_sentences
 
 _FIELDS: tuple[Field, ...] = ("title", "text")
@@ -61,7 +61,8 @@ def unread_reasons(post: Post, lines: Sequence[Line], languages: Collection[str]
         reasons.append("language")
     if post.truncated:
         reasons.append("too_long")
-    if not own_words(lines) and (post.attachment or has_attachment(post.text)):
+    says_nothing = all(is_placeholder(line.sentence.text) for line in own_words(lines))
+    if says_nothing and (post.attachment or has_attachment(post.text)):
         reasons.append("attachment")
     elif not lines and (not (text := (post.title + post.text).strip()) or any(map(str.isalnum, text))):
         reasons.append("no_text")  # a bare link, say; ":)" was read, and says nothing

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from heedful.depression.results import NoVerdict, ScreenResult
 from heedful.depression.scorer import Reading, ScreenScorer
-from heedful.depression.speakers import Participant, Unclear, participant_of
+from heedful.depression.speakers import Participant, Unclear, participants_of
 from heedful.depression.speech import FEWEST_WORDS, count_words, spoken
 from heedful.depression.symptoms import heat_in, symptoms_in
 from heedful.encoder.runtime import loaded
@@ -38,8 +38,8 @@ def screen(
     every = read_all_interviews(interviews, read)
     screener, results = _Screener(loaded(ScreenScorer, folder)), []
     with bar("Screening", len(every)) as advance:
-        for interview in every:
-            results.append(screener.screen(interview, participant_of(interview, speaker)))
+        for interview, who in zip(every, participants_of(every, speaker), strict=True):
+            results.append(screener.screen(interview, who))
             advance(1)
     return results
 

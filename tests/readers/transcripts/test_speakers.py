@@ -2,7 +2,7 @@
 
 import pytest
 
-from heedful.depression.speakers import Participant, Unclear, interviewers_of, participant_of
+from heedful.depression.speakers import Participant, Unclear, interviewers_of, participant_of, participants_of
 from heedful.records import Interview, Turn
 
 
@@ -57,3 +57,16 @@ def test_a_format_with_one_voice_needs_no_name():
 
 def test_interviewers_in_every_spelling():
     assert interviewers_of(talk("Therapist", "Sam", "THERAPIST", None)) == {"Therapist", "THERAPIST"}
+
+
+@pytest.mark.parametrize(
+    ("given", "reasons"),
+    [
+        (["Dana"], ["named", "role", "only_one_left", "several_possible"]),
+        (["Dana", "leo"], ["named", "role", "only_one_left", "named"]),
+        (["Dana", "Loe"], ["named", "not_found", "not_found", "not_found"]),
+    ],
+)
+def test_a_name_for_one_file_leaves_the_others_to_their_roles(given, reasons):
+    batch = [talk("Ruth", "Dana"), talk("咨询师", "来访者"), talk("Dr Park", "Sam"), talk("Ruth", "Leo")]
+    assert [who.reason for who in participants_of(batch, given)] == reasons

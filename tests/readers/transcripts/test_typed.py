@@ -174,3 +174,17 @@ def test_word_reads_tracked_changes_as_accepted_and_counts_comments(turns, zippe
 def test_a_bad_word_document_is_refused(interviews, zipped, xml, message):
     with pytest.raises(InputError, match=message):
         interviews("a.docx", zipped({"word/document.xml": xml}))
+
+
+@pytest.mark.parametrize("names", [("Counsellor", "Client"), ("Dr Park", "Sam Lee"), ("咨询师", "来访者")])
+@pytest.mark.parametrize("dash", [" - ", "- ", " -", " – ", "—", "——", " -- ", "\xa0-\xa0"])
+def test_a_dash_may_end_the_names(names, dash, write):
+    talk = [*TALK, "When do you wake?", "3:30", "And then?", "Honestly: I lie there - for hours"]
+    [interview] = read_interviews(write("a.txt", typed("{name}" + dash + "{text}", names, talk)))
+    assert [(turn.speaker, turn.text) for turn in interview.turns] == list(zip(names * 4, talk, strict=True))
+
+
+def test_dashes_in_speech_start_no_turn(write):
+    listed = "Nobody helps.\nDoctor - no use\nMum - shouts\nDoctor - again\nMum - again"
+    [interview] = read_interviews(write("a.txt", typed("{name}: {text}", ("Q", "A"), [*TALK, "Who helps?", listed])))
+    assert interview.turns[-1].text == listed

@@ -49,7 +49,11 @@ def _safe_name(name: str) -> str:
 
 def read_options(visit: Visit) -> ReadOptions:
     """The form's stand-ins for --column, --encoding and --date-order, which the readers' messages name."""
-    pairs = [line.partition("=") for line in visit.text("columns").splitlines() if line.strip()]
+    pairs = [
+        line.strip().removeprefix("--column").partition("=")
+        for line in visit.text("columns").splitlines()
+        if line.strip()
+    ]
     if not all(field.strip() and name.strip() for field, _, name in pairs):
         raise InputError("Give each column on a line of its own, as in text=Body.")
     order = visit.choice("date_order", get_args(DateOrder)) if visit.text("date_order") else None

@@ -23,6 +23,8 @@ Record = TypeVar("Record")
 
 DELIMITED = (".csv", ".tsv", ".tab")
 PLAIN = (".txt", ".text", ".md")
+CAPTIONS = (".vtt", ".srt")
+OTHER_DOCUMENTS = (".doc", ".odt", ".rtf", ".pages", ".pdf", ".html", ".htm")
 WORD_BODY = PurePosixPath("word/document.xml")
 _JSON = (".json", ".jsonl", ".ndjson")
 _BINARY = (".xlsx", ".xlsm", ".xls", ".ods", ".parquet", ".pq")
@@ -73,6 +75,7 @@ class FileReader(ABC, Generic[Record]):
                 yield file
 
     def read_folder(self, folder: Folder, name: str) -> Iterator[Record]:
+        refusals: dict[str, str] = {}
         if corpus := self._find_corpus(folder):
             files, records = corpus
             used = {file.name for file in files}
@@ -84,18 +87,25 @@ class FileReader(ABC, Generic[Record]):
                 try:
                     yield from self.read_file(file, among_others=True, in_folder=True)
                     used.add(file.name)
-                except NoPostsError:
-                    continue
-        for file in folder.values():
+                except NoPostsError as error:
+                    refusals[file.name] = str(error)
+        for path, file in folder.items():
             if file.name not in used:
                 note_unread(file.name, self.report)
+                if not corpus and (reason := refusals.get(file.name) or self._why_not_tried(path, file)):
+                    self.report.refusals.append(reason)
         if not folder:
             raise NoPostsError(f"{name}: there are no files in it. Check the path, and that the export has finished.")
         if not used:
-            raise NoPostsError(
-                f"{name}: no file in it has a text column that was recognised. "
-                "Name one with --column text=NAME, or give a file by itself to see why it is not read."
-            )
+            raise NoPostsError(f"{name}: no file in it could be read.{self.report.refused() or ' ' + self.remedy}")
+
+    def _why_not_tried(self, path: PurePosixPath, file: File) -> str | None:
+        """Someone's words may be in a document, so it must not be lost in a count of thumbnails and lock files."""
+        suffix = suffix_of(path.name)
+        if _NOT_POSTS.match(path.name) or suffix not in (*OTHER_DOCUMENTS, *CAPTIONS, ".docx"):
+            return None
+        other_job = "" if suffix in OTHER_DOCUMENTS else " For a transcript, use `heedful screen`."
+        return f"{file.name}: this kind of file cannot be read. {self.remedy}{other_job}"
 
     def read_file(self, file: File, *, among_others: bool, in_folder: bool = False) -> Iterator[Record]:
         with file.opened() as stream:

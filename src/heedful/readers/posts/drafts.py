@@ -1,7 +1,7 @@
 """From a table's rows to drafts: match the columns, and let the platform say what they mean."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
@@ -97,7 +97,14 @@ class Drafter:
             if "text" in layout.columns:
                 for field, columns in layout.columns.items():
                     self._report.columns[field, columns[0][:60]] = None
+                if table.header and not platform:
+                    self._note_unused(table.header, layout)
         return layout
+
+    def _note_unused(self, header: Sequence[str], layout: _Layout) -> None:
+        """One of them may hold the titles or the authors, under a name that nobody foresaw."""
+        used = {*layout.kept.values(), *(column for columns in layout.columns.values() for column in columns)}
+        self._report.unused_columns |= {column: None for column in self._columns.showable(header) if column not in used}
 
     def _draft(self, number: int, cells: Cells, layout: _Layout) -> Draft:
         fields: dict[str, Any] = {}

@@ -60,7 +60,7 @@ class _Finder(PostFiles):
     def read_file(self, file: File, *, among_others: bool, in_folder: bool = False) -> Iterator[Post]:
         self.shards.append(Shard(len(self.shards), {PurePosixPath(): _located(file)}, among_others, in_folder))
         if self.shards[-1].number in self._refused:
-            raise NoPostsError
+            raise NoPostsError(f"{file.name}: no posts were found in it. Give it by itself to see why.")
         return iter(())
 
     def _find_corpus(self, folder: Folder) -> tuple[list[File], Iterator[Post]] | None:

@@ -41,6 +41,7 @@ _LIKELY_TEXT = "post comment msg utterance tweet sentence 帖子 评论 消息 �
 _LAST_RESORT_TEXT = "cooked postcooked bodyhtml html description reply posts comments messages 回复 描述"
 
 FLAGS = tuple(_FLAGS)
+_NUMBER_SIGN = re.compile(r"(?<=[a-z])(?: ?#| no\.?)$")
 
 
 class Vocabulary:
@@ -59,8 +60,9 @@ _POSTS = Vocabulary("post", (_SURE_TEXT, _LIKELY_TEXT, _LAST_RESORT_TEXT), _NAME
 
 @lru_cache(maxsize=4096)
 def plain_name(column: str) -> str:
-    """`Created At`, `created_at` and `createdAt` are one name."""
-    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", column[:200]).casefold())
+    """`Created At`, `created_at` and `createdAt` are one name. So are `Post #`, `Post No.` and `post_id`."""
+    name = unicodedata.normalize("NFKC", column[:200]).casefold().strip()
+    return re.sub(r"[\W_]", "", _NUMBER_SIGN.sub("id", name))
 
 
 class Columns:
@@ -109,10 +111,13 @@ class Columns:
             error = NoPostsError if field == "text" else InputError
             raise error(f"{name}: {problem}{self._listing(header)}. Name the right one with --column {field}=NAME.")
 
-    def _listing(self, header: Sequence[str]) -> str:
+    def showable(self, header: Sequence[str]) -> list[str]:
         """A file without a header has a post in its first row, which must not reach a message."""
         looks_like_name = r".{1,30}" if self.count_known(header) > 1 else r"[A-Za-z_][\w.-]{0,29}"
-        names = [printable(column) for column in header[:40] if re.fullmatch(looks_like_name, column, re.ASCII)]
+        return [column for column in header[:40] if re.fullmatch(looks_like_name, column, re.ASCII)]
+
+    def _listing(self, header: Sequence[str]) -> str:
+        names = list(map(printable, self.showable(header)))
         return f" (its columns include {', '.join(names)})" if names else " (the first row should name the columns)"
 
 
@@ -125,8 +130,10 @@ def _text_columns(header: Sequence[str], usual: Mapping[str, int], place: str) -
     names = {plain_name(column) for column in ranks}
     rivals = [column for column, rank in ranks.items() if rank <= (0 if "text" in names else 1)] or list(ranks)
     if len(rivals) > 1 and {plain_name(column) for column in rivals} != {"body", "selftext"}:  # Reddit fills one
+        best = min(rivals, key=ranks.__getitem__)
+        typed = best if re.fullmatch(r"[\w.-]+", best) else f'"{best}"' if re.fullmatch(r"[\w .-]+", best) else "NAME"
         raise InputError(
             f"{place}: {' and '.join(map(printable, rivals[:4]))} could each be the text column. "
-            f"Choose one, as in --column text={printable(rivals[0])}."
+            f"Choose one, as in --column text={typed}."
         )
     return rivals

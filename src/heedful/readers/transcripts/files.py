@@ -7,7 +7,16 @@ from pathlib import PurePath
 
 from heedful.readers.files.decoding import lines_of
 from heedful.readers.files.folders import File, Folder
-from heedful.readers.files.walk import DELIMITED, PLAIN, WORD_BODY, FileReader, is_json, suffix_of
+from heedful.readers.files.walk import (
+    CAPTIONS,
+    DELIMITED,
+    OTHER_DOCUMENTS,
+    PLAIN,
+    WORD_BODY,
+    FileReader,
+    is_json,
+    suffix_of,
+)
 from heedful.readers.options import ReadOptions
 from heedful.readers.report import ReadReport
 from heedful.readers.tables.columns import Columns
@@ -26,8 +35,6 @@ from heedful.readers.transcripts.typed import typed_cues
 from heedful.readers.transcripts.word import word_lines
 from heedful.records import Interview
 
-_CAPTIONS = (".vtt", ".srt")
-_OTHER_DOCUMENTS = (".doc", ".odt", ".rtf", ".pages", ".html", ".htm")
 _RECORDINGS = (".wav", ".mp3", ".m4a", ".mp4", ".mov", ".ogg", ".flac", ".webm")
 _LONGEST_COLUMN_NAME = 30
 
@@ -35,7 +42,7 @@ _LONGEST_COLUMN_NAME = 30
 class TranscriptFiles(FileReader[Interview]):
     record = Interview
     remedy = "Save the transcript as .docx, .txt, WebVTT or SRT, or as a table with a row for each turn."
-    suffixes = (*FileReader.suffixes, *_CAPTIONS, ".docx")
+    suffixes = (*FileReader.suffixes, *CAPTIONS, ".docx")
 
     def __init__(self, options: ReadOptions, report: ReadReport) -> None:
         super().__init__(Columns(options.columns, TURNS), options.encoding, report)
@@ -53,7 +60,7 @@ class TranscriptFiles(FileReader[Interview]):
     def read_file(self, file: File, *, among_others: bool, in_folder: bool = False) -> Iterator[Interview]:
         if suffix_of(file.name) in _RECORDINGS:
             raise NoPostsError(f"{file.name}: recordings are not read. Transcribe it first, as with Whisper.")
-        if suffix_of(file.name) in _OTHER_DOCUMENTS:
+        if suffix_of(file.name) in OTHER_DOCUMENTS:
             raise NoPostsError(f"{file.name}: this kind of file cannot be read. {self.remedy}")
         if file.path and daic_folder.PARTICIPANT_ARCHIVE.fullmatch(file.path.name):
             self.report.files.append(file.path)
@@ -79,7 +86,7 @@ class TranscriptFiles(FileReader[Interview]):
             return self.read_table(json_table(chain([head], rest), name, self.columns, keep_nested=True), among_others)
         if suffix in DELIMITED or self._has_header(head):
             return self.read_table(delimited_table(head, rest, name, self.columns), among_others)
-        if head.startswith("{\\rtf") or (suffix and suffix not in (*PLAIN, *_CAPTIONS)):
+        if head.startswith("{\\rtf") or (suffix and suffix not in (*PLAIN, *CAPTIONS)):
             raise NoPostsError(f"{name}: no transcript was found in it. {self.remedy}")
         lines = enumerate(lines_of(chain([head], rest), name), 1)
         return self._read_lines((Cue(number, line) for number, line in lines), name)

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from heedful.readers.report import ReadReport
 from heedful.readers.transcripts.cues import Cue
+from heedful.readers.transcripts.dashes import with_colons
 from heedful.readers.transcripts.labels import without_stamp
 from heedful.readers.transcripts.speech import with_speakers
 
@@ -23,7 +24,7 @@ def typed_cues(lines: Sequence[Cue], name: str, report: ReadReport) -> Iterator[
                 paragraph_starts.add(len(spoken))
             spoken.append(line)
     turn, parts = Cue(0, ""), list[str]()
-    for at, line in enumerate(with_speakers(spoken, name, report)):
+    for at, line in enumerate(with_speakers(with_colons(spoken), name, report)):
         start, text = (line.start, line.text) if line.speaker or line.start else without_stamp(line.text)
         if start is None and line.speaker:
             start, text = without_stamp(text)

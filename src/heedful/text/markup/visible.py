@@ -11,6 +11,12 @@ from heedful.text.markup.markdown import has_media_link, strip_markdown
 from heedful.text.markup.tags import QUOTE_END, QUOTE_START, has_media_tag, strip_tags
 
 _ENTITY = re.compile(r"&(?:amp;){0,3}(#\d{1,7};|#x[0-9a-f]{1,6};|[a-z][a-z0-9]{1,30};)|&(?:amp;)+")
+# What chat programs leave in an export where a picture or recording was.
+_PLACEHOLDER = re.compile(
+    r"[\[【](?:[图圖]片|照片|视频|視頻|影片|语音|語音|文件|附件"
+    r"|image|photo|picture|video|voice message|file|attachment)[\]】]"
+    r"|<(?:media|image|video|audio) omitted>"
+)
 _WHITESPACE = re.compile(r"\n[ \n]*+| [ \n]++")
 _REPEATS = re.compile(rf"([^\d{QUOTE_START}{QUOTE_END}])\1\1\1++|(\d)\2{{6,}}+")
 
@@ -29,7 +35,13 @@ def visible_text(original: str) -> MappedText:
 def has_attachment(original: str) -> bool:
     """Whether the text holds an image, upload or embed. Emoji images do not count."""
     text = original.lower()
-    return has_media_tag(text) or has_media_link(text)
+    return has_media_tag(text) or has_media_link(text) or bool(_PLACEHOLDER.search(text))
+
+
+def is_placeholder(visible: str) -> bool:
+    """Whether a sentence only stands for attachments, as "[photo]" does."""
+    rest, count = _PLACEHOLDER.subn("", visible)
+    return count > 0 and not any(map(str.isalnum, rest))
 
 
 def _entities(text: str) -> Iterator[Edit]:

@@ -1,5 +1,6 @@
 """Where posts come from: uploads, tokens and Discourse."""
 
+from dataclasses import replace
 from typing import get_args
 
 from fastapi import APIRouter, Response
@@ -27,7 +28,7 @@ def sources(visit: Admin) -> Response:
 def upload(visit: Admin) -> Response:
     with uploaded(visit) as path:
         imported = import_posts(visit.store, path, visit.me.name, visit.now, read_options(visit))
-    return _page(visit, imported=imported)
+    return _page(visit, imported=replace(imported, summary=imported.summary.replace(str(path), path.name)))
 
 
 @router.post("/tokens")
