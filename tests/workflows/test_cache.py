@@ -121,6 +121,29 @@ def test_an_upgrade_is_not_served_old_results(write_posts, tmp_path):
     assert sadness() == 50
 
 
+def test_a_gpus_results_are_not_served_to_a_cpu(invent, tmp_path, monkeypatch, known):
+    def found_again(on_gpu):
+        monkeypatch.setattr("heedful.encoder.cache.has_gpu", lambda: on_gpu)
+        described(invent(5), words_only=True, cache=tmp_path)
+        return bool(known())
+
+    assert [found_again(on_gpu) for on_gpu in (True, True, False)] == [False, True, False]
+
+
+def test_erasing_never_leaves_a_cache_unsaid(command, invent, write_posts, tmp_path):
+    command("index", write_posts(invent(2)), "-o", "bank", "--cache", "kept")
+    erase = ["index", "-o", "bank", "--erase", "someone", "--cache"]
+    (tmp_path / "empty").mkdir()
+    for mistaken in ("kep", "empty"):
+        assert f"{mistaken} holds no cache" in command(*erase, mistaken).err
+    assert (tmp_path / "empty").is_dir()
+    run = command(*erase, Path("kept", FILE))
+    assert (run.code, "Cannot erase the cache" in run.err) == (2, True)
+    (tmp_path / "kept" / "notes.txt").touch()
+    assert "cache" not in command(*erase, "kept").err
+    assert [path.name for path in (tmp_path / "kept").iterdir()] == ["notes.txt"]
+
+
 def test_a_damaged_cache_changes_no_result_and_mends(invent, tmp_path, known):
     posts, shuffler = invent(60), random.Random(0)
     expected = described(posts, words_only=True, cache=tmp_path)

@@ -33,9 +33,10 @@ def index(
     else:
         result = heedful.erase_from_index(out, erase or ())
         if cache:  # it has no names by which to find their results
-            from heedful.workflows.cache.working import discard
+            from heedful.workflows.cache.working import erase_cache
 
-            discard(cache)
+            if not erase_cache(cache):
+                _log.warning("%s holds no cache, so none was erased. Check the folder's name.", cache)
         if not result.dropped:
             _log.warning("The index holds no post by anyone of that name. Names must match exactly.")
     print(f"Encoded {result.encoded:,} and dropped {result.dropped:,}. {result.summary()}")

@@ -45,31 +45,35 @@ def working(output: Path, run: str) -> Iterator[Path]:
         root.mkdir(mode=0o700, exist_ok=True)
         root.chmod(0o700)
         with FileLock(root / "lock", timeout=0):
-            for earlier in (path for path in root.iterdir() if path.is_dir() and path.name != run):
+            for earlier in [path for path in root.iterdir() if path.is_dir() and path.name != run]:
                 _log.info("Starting afresh, since the interrupted run had other inputs, options, models or software.")
-                shutil.rmtree(earlier, ignore_errors=True)
+                _discard(earlier)
             (root / run).mkdir(exist_ok=True)
             try:
                 yield root / run
             except BaseException as error:
                 is_refused = isinstance(error, InputError) and not (root / run / "scoring").exists()
                 if is_refused or not any((root / run).iterdir()):
-                    _discard(root)
+                    _discard_all(root, run)
                 else:
                     _log.info("The work so far, with a copy of the posts, is in %s. Rerun, or delete it.", root)
                 raise
-            _discard(root)
+            _discard_all(root, run)
     except Timeout:
         raise InputError(f"Another run is writing {output}. Wait for it, or choose another output.") from None
     except OSError as error:
         raise InputError(f"Cannot write beside {output}: {error.strerror}. Choose another output.") from None
 
 
-def _discard(root: Path) -> None:
+def _discard(run: Path) -> None:
     """Renamed first, so that half of a run is never taken for one to resume."""
-    for run in [path for path in root.iterdir() if path.is_dir()]:
-        with suppress(OSError):
-            run.rename(root / "discarded")
+    with suppress(OSError):
+        run = run.rename(run.with_suffix(".discarded"))
+    shutil.rmtree(run, ignore_errors=True)
+
+
+def _discard_all(root: Path, run: str) -> None:
+    _discard(root / run)
     shutil.rmtree(root, ignore_errors=True)
 
 

@@ -16,7 +16,7 @@ from heedful.replies.bank.store import changing, is_index, open_index, save_inde
 from heedful.replies.bank.updates import Update
 from heedful.replies.results import IndexResult
 from heedful.workflows.cache.store import Cache, CachePath
-from heedful.workflows.cache.working import discard, working_cache
+from heedful.workflows.cache.working import erase_cache, working_cache
 from heedful.workflows.inputs.exports import read_exports
 from heedful.workflows.inputs.reading import ModelPath
 from heedful.workflows.scoring.bank_models import BankModels
@@ -57,7 +57,7 @@ def erase_from_index(out: Path | str, authors: str | Collection[str]) -> IndexRe
     if not is_index(out):
         raise InputError(f"{out} is not an index. Name a folder made by `heedful index`.")
     with changing(out):
-        discard(out / _WORKING)  # an interrupted update may have left vectors of their posts
+        erase_cache(out / _WORKING)  # an interrupted update may have left vectors of their posts
         before, keys = open_index(out)
         record_erased(out, names)
         erased = erased_rows(out, before.entries)

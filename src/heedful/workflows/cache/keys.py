@@ -11,7 +11,6 @@ from pathlib import Path
 
 import msgspec
 
-from heedful.encoder.cache import arithmetic
 from heedful.records import Post
 
 _PACKAGE = Path(__file__).parents[2]
@@ -25,6 +24,7 @@ def content_digest(*posts: Post) -> bytes:
 
 
 def step_digest(key: object) -> bytes:
+    """The same with and without a GPU, since Ray's driver may have one and its workers use none."""
     return hashlib.sha256(_software() + msgspec.json.encode(key, order="sorted")).digest()
 
 
@@ -32,9 +32,7 @@ def step_digest(key: object) -> bytes:
 def _software() -> bytes:
     """Any change to this package or to a library under it sets every earlier result aside."""
     files = sorted(str(file) for file in _PACKAGE.rglob("*") if file.suffix in _SOURCES)
-    digest = hashlib.sha256(
-        repr((sys.version_info[:2], platform.machine(), arithmetic(), sorted(_libraries()))).encode()
-    )
+    digest = hashlib.sha256(repr((sys.version_info[:2], platform.machine(), sorted(_libraries()))).encode())
     for file in files:
         digest.update(hashlib.sha256(Path(file).read_bytes()).digest())
     return digest.digest()
@@ -43,7 +41,7 @@ def _software() -> bytes:
 def _libraries() -> Iterator[tuple[str, str]]:
     from importlib import metadata  # slow to import
 
-    names = ["onnxruntime-gpu"]  # which computes in other precision
+    names = ["onnxruntime-gpu"]  # which may stand in for onnxruntime
     with suppress(metadata.PackageNotFoundError):
         names += [re.split(r"[^\w.-]", own)[0] for own in metadata.requires("heedful") or () if "extra" not in own]
     for name in names:

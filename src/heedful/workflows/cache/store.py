@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
+from heedful.encoder.cache import arithmetic
 from heedful.errors import InputError
 from heedful.workflows.cache.keys import step_digest
 
@@ -41,7 +42,7 @@ class Cache:
         found: dict[bytes, Found] = {}
 
         def select(database: sqlite3.Connection) -> None:
-            step, decode = step_digest(key), msgspec.msgpack.Decoder(kind).decode
+            step, decode = _as_computed_here(key), msgspec.msgpack.Decoder(kind).decode
             for start in range(0, len(digests), _ROWS_AT_ONCE):
                 wanted = {_row_key(step, digest): digest for digest in digests[start : start + _ROWS_AT_ONCE]}
                 query = f"SELECT key, value FROM results WHERE key IN ({','.join('?' * len(wanted))})"
@@ -57,7 +58,7 @@ class Cache:
         """They are committed at once, so that a killed run loses only the chunk in hand."""
 
         def insert(database: sqlite3.Connection) -> None:
-            step = step_digest(key)
+            step = _as_computed_here(key)
             rows = {_row_key(step, digest): msgspec.msgpack.encode(result) for digest, result in results.items()}
             sealed = [(row, _sealed(row, value)) for row, value in rows.items()]
             with database:
@@ -89,6 +90,10 @@ class Cache:
                     return
             _log.warning("The cache in %s cannot be used (%s). This run goes on without it.", self._file.parent, error)
             self._file = None
+
+
+def _as_computed_here(key: object) -> bytes:
+    return step_digest((arithmetic(), key))
 
 
 def _row_key(step: bytes, digest: bytes) -> bytes:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from heedful.errors import InputError
 from heedful.workflows.cache.store import FILE, CachePath
 
 _WORTH_RESUMING = 100_000  # bytes or characters: less takes a few seconds
@@ -22,14 +23,28 @@ def working_cache(given: CachePath, folder: Path, size: float) -> Iterator[Cache
     except BaseException:
         with suppress(OSError):
             if not (folder / FILE).stat().st_size:  # as when the input was refused
-                discard(folder)
+                _discard(folder)
         raise
     if given is None or Path(given).resolve() != folder.resolve():
-        discard(folder)
+        _discard(folder)
 
 
-def discard(folder: Path) -> None:
-    with suppress(OSError):
-        for file in folder.glob(f"{FILE}*"):
-            file.unlink()
-        folder.rmdir()
+def erase_cache(folder: Path) -> bool:
+    """Whether there was one. Its folder goes too, unless it holds anything else."""
+    try:
+        files = [file for file in folder.iterdir() if file.name.startswith(FILE)]
+        for file in files:
+            file.unlink(missing_ok=True)
+    except FileNotFoundError:
+        return False
+    except OSError as error:
+        raise InputError(f"Cannot erase the cache in {folder}: {error.strerror}. Delete it yourself.") from None
+    if files:
+        with suppress(OSError):
+            folder.rmdir()
+    return bool(files)
+
+
+def _discard(folder: Path) -> None:
+    with suppress(InputError):  # one that stays behind is no reason to fail a run
+        erase_cache(folder)
