@@ -165,9 +165,31 @@ def test_threads_without_ids_survive_a_new_first_row(out, write_posts):
     assert (result.help_posts, result.replies) == (2, 2)
 
 
-def test_a_misspelt_name_among_those_to_erase_is_pointed_out(out, command):
-    heedful.index(FORUM, out)
-    assert "1 of these names" in command("index", "-o", out, "--erase", "bo", "--erase", "Cy").err
+@pytest.mark.parametrize("forum", [False, True])
+def test_a_file_that_gains_ids_replaces_its_earlier_self(out, write_posts, forum):
+    rows = [{"ref": f"p{row['id']}", "author": row["author"], "text": row["text"]} for row in FORUM]
+    path = write_posts([row | {"thread": "t"} for row in rows] if forum else rows[1:])
+    heedful.index(path, out)
+    result = heedful.index(path, out, read=heedful.ReadOptions({"id": "ref"}))
+    assert (result.help_posts, result.replies, result.encoded) == (forum, 2, 0)
+    assert {found.reply for found in heedful.suggest(ASKED, out, min_score=0)[0].suggestions} == {"p2", "p3"}
+
+
+def test_copies_of_a_reply_are_suggested_and_counted_once(out):
+    heedful.index([*FORUM, SCREENS | {"id": "4"}], out)
+    (found,) = heedful.suggest(ASKED, out, min_score=0)
+    assert len(found.suggestions) == 2
+    assert [len(supporter.replies) for supporter in found.supporters] == [1, 1]
+
+
+def test_a_name_that_matches_nobody_fails_each_time_and_the_others_are_erased(out, command, tmp_path):
+    heedful.index(FORUM, out, cache=tmp_path / "cache")
+    for _ in range(2):
+        run = command("index", "-o", out, "--erase", "bo", "--erase", "Cy", "--cache", "cache")
+        assert run.code == 2 and "could not erase 'Cy':" in run.err and "holds 'cy'" in run.err
+    assert texts(out) == {TEA["text"]} and not (tmp_path / "cache").exists()
+    assert command("index", "-o", out, "--erase", "bo").code == 0
+    assert command("index", "-o", out, "--erase", "nobody").code == 2
 
 
 def test_erasing_leaves_no_trace(out, command):

@@ -149,7 +149,7 @@ def test_duplicates_and_withdrawn_posts_are_left_out(command, write_posts, inven
     rows = invent(40)
     rows += [rows[0] | {"id": "copy", "author": "x", "label": "RED"}, rows[1] | {"id": "gone", "user_deleted": True}]
     run = command("train", "risk", write_posts(rows), "-o", "m", "--encoder", encoder, "--epochs", 1)
-    assert "1 duplicates" in run.err and "conflicting labels" in run.err and "1 posts withdrawn" in run.err
+    assert "1 duplicates" in run.err and "conflicting labels" in run.err and "1 post withdrawn" in run.err
     assert json.loads((tmp_path / "m/manifest.json").read_text())["training"]["examples"] == 40
 
 

@@ -86,13 +86,16 @@ class Output:
         name = hashlib.sha256(os.fsencode(self.path.name)).hexdigest()[:8]  # the name itself may be as long as any
         return working_cache(cache, self.path.resolve().with_name(f".heedful-resume-{name}"), input_size(inputs))
 
-    def write(self, report: "Report[Result]", results: Sequence["Result"]) -> None:
+    def write(self, report: "Report[Result]", results: Sequence["Result"], unread: Sequence[str] = ()) -> None:
         from heedful.reports.language import language_of_results
+        from heedful.reports.unread_files import UnreadFiles
 
         language = self.language
         if self.pseudonyms:
             language, results = language or language_of_results(results), self.pseudonyms.apply(results)
-        report(results, choose_format(self.format, self.path), self.path, language)
+        names = list(dict.fromkeys(unread))
+        files = UnreadFiles(len(names), () if self.pseudonyms else names)
+        report(results, choose_format(self.format, self.path), self.path, language, files)
 
     @cached_property
     def pseudonyms(self) -> "heedful.Pseudonyms | None":

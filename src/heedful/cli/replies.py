@@ -31,14 +31,13 @@ def index(
     if posts:
         result = heedful.index(posts, out, rebuild=rebuild, model=model, full=full, read=reading.options(), cache=cache)
     else:
-        result = heedful.erase_from_index(out, erase or ())
-        if cache:  # it has no names by which to find their results
-            from heedful.workflows.cache.working import erase_cache
+        from heedful.workflows.cache.working import erase_cache
 
-            if not erase_cache(cache):
+        try:
+            result = heedful.erase_from_index(out, erase or ())
+        finally:  # a wrong name does not stop the others from being erased
+            if cache and not erase_cache(cache):  # it has no names by which to find their results
                 _log.warning("%s holds no cache, so none was erased. Check the folder's name.", cache)
-        if not result.dropped:
-            _log.warning("The index holds no post by anyone of that name. Names must match exactly.")
     print(f"Encoded {result.encoded:,} and dropped {result.dropped:,}. {result.summary()}")
 
 
@@ -62,9 +61,10 @@ def suggest(
     """Find past replies that fit each help post, and the supporters best placed to answer it."""
     from heedful.replies.bank.store import is_index
     from heedful.reports.suggestions import write_suggestions
+    from heedful.workflows.inputs.notices import unread_files
 
     output.check([*posts, bank, *filter(None, [approved])])
-    with output.resumable(posts if is_index(bank) else [*posts, bank], cache) as kept:
+    with output.resumable(posts if is_index(bank) else [*posts, bank], cache) as kept, unread_files() as unread:
         found = heedful.suggest(
             posts,
             bank,
@@ -76,4 +76,4 @@ def suggest(
             read=reading.options(),
             cache=kept,
         )
-        output.write(write_suggestions, found)
+        output.write(write_suggestions, found, unread)

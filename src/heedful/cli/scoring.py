@@ -50,6 +50,8 @@ def triage(
 ) -> None:
     """Rank people by suicide risk, most urgent first, with the words behind it."""
     from heedful.reports.triage import write_triage
+    from heedful.reports.triage.wording import Wording
+    from heedful.workflows.inputs.notices import unread_files
 
     if engine == "ray":
         path, read = output.for_ray(cache), reading.options()
@@ -58,9 +60,11 @@ def triage(
         )
         return
     output.check(posts, parquet=True)
-    with output.resumable(posts, cache) as kept:
+    with output.resumable(posts, cache) as kept, unread_files() as unread:
         results = heedful.triage(posts, by=by, as_of=as_of, model=model, full=full, read=reading.options(), cache=kept)
-        output.write(write_triage, results)
+        output.write(write_triage, results, unread)
+    if output.path:
+        _log.info("%s", Wording(results, "en").totals(results))
 
 
 def traits(
@@ -75,14 +79,16 @@ def traits(
 ) -> None:
     """Find where writing shows shyness, cooperativeness, perfectionism, anxiety or a trait of your own."""
     from heedful.reports.traits import traits_report
+    from heedful.workflows.inputs.notices import unread_files
 
     if engine == "ray":
         path, read = output.for_ray(cache), reading.options()
         heedful.traits_on_ray(posts, path, by=by, model=model, read=read, pseudonyms=output.pseudonyms)
         return
     output.check(posts, parquet=True)
-    with output.resumable(posts, cache) as kept:
-        output.write(traits_report(by), heedful.traits(posts, by=by, model=model, read=reading.options(), cache=kept))
+    with output.resumable(posts, cache) as kept, unread_files() as unread:
+        found = heedful.traits(posts, by=by, model=model, read=reading.options(), cache=kept)
+        output.write(traits_report(by), found, unread)
 
 
 def portrait(
@@ -104,6 +110,7 @@ def portrait(
 ) -> None:
     """Describe each author's writing: word categories, parts of speech, emotions and traits."""
     from heedful.reports.portrait import write_portrait
+    from heedful.workflows.inputs.notices import unread_files
 
     if engine == "ray":
         path, read, names = output.for_ray(cache), reading.options(), output.pseudonyms
@@ -112,8 +119,8 @@ def portrait(
         )
         return
     output.check([*posts, lexicon] if lexicon else posts, parquet=True)
-    with output.resumable(posts, cache) as kept:
+    with output.resumable(posts, cache) as kept, unread_files() as unread:
         found = heedful.portrait(
             posts, by=by, lexicon=lexicon, model=model, words_only=words_only, read=reading.options(), cache=kept
         )
-        output.write(write_portrait, found)
+        output.write(write_portrait, found, unread)

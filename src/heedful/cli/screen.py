@@ -19,10 +19,12 @@ def screen(
     """Screen interview transcripts for depression, with the participant's own words behind it."""
     from heedful.reports.screen import write_screen
     from heedful.reports.screen.wording import Wording
+    from heedful.workflows.inputs.notices import unread_files
 
     output.check(interviews)
-    results = heedful.screen(interviews, speaker=speaker, model=model, read=reading.options())
-    output.write(write_screen, results)  # first, since even an unclear interview has a risk level
+    with unread_files() as unread:
+        results = heedful.screen(interviews, speaker=speaker, model=model, read=reading.options())
+    output.write(write_screen, results, unread)  # first, since even an unclear interview has a risk level
     if unclear := [result for result in results if result.no_verdict == "speaker"]:
         lines = [f"  {result.interview}: {Wording('en').participant(result)}" for result in unclear[:_MOST_LISTED]]
         raise heedful.InputError(

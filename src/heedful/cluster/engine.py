@@ -17,6 +17,7 @@ from heedful.cluster.shards import Paths, Source
 from heedful.errors import ModelError
 from heedful.extras import require_ray
 from heedful.readers import ReadOptions
+from heedful.readers.options import checked_options
 from heedful.readers.sources import StrPath
 from heedful.records import Post
 from heedful.workflows.cache.keys import step_digest
@@ -29,7 +30,7 @@ def run(
 ) -> None:
     """`make` is called here and on each worker, which opens the models for itself."""
     require_ray()
-    job, source = make(), Source.of(posts, read or ReadOptions())
+    job, source = make(), Source.of(posts, checked_options(read))
     check_by(job.by)
     inputs = list(map(Path, source.paths))
     check_destination(Path(given), inputs)

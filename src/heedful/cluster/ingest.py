@@ -22,6 +22,7 @@ from heedful.readers import ReadOptions, ReadReport
 from heedful.readers.posts.from_rows import PostMaker
 from heedful.readers.posts.identity import Authors
 from heedful.readers.posts.shards import Claim
+from heedful.readers.report import counted
 from heedful.readers.tables.table import Table
 from heedful.records import Post
 from heedful.risk.person import newest_plausible_time
@@ -70,7 +71,7 @@ def ingest(source: Source, work: Path, key: Callable[[Post], str], keeps_withdra
         tally.add_to(report)
     _log.log(report.log_level, "%s", report.summary(sum(authors)))
     if not keeps_withdrawn and report.notes["withdrawn"]:
-        _log.info("Left out %d withdrawn posts.", report.notes["withdrawn"])
+        _log.info("Left out %s.", counted(report.notes["withdrawn"], "withdrawn post"))
     return Ingested(posts, buckets, size, max((newest for _, newest in notes if newest), default=None))
 
 

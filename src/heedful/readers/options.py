@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
+from heedful.errors import InputError
+
 DateOrder = Literal["dmy", "mdy"]
 
 
@@ -13,3 +15,12 @@ class ReadOptions:
     encoding: str | None = None
     date_order: DateOrder | None = None
     keep: tuple[str, ...] = ()  # other columns to carry in Post.extra
+
+
+def checked_options(given: ReadOptions | None) -> ReadOptions:
+    if not isinstance(given, ReadOptions | None):
+        raise InputError(
+            f"Reading options cannot be a {type(given).__name__}. "
+            'Pass a ReadOptions, as in read=heedful.ReadOptions(columns={"text": "Body"}).'
+        )
+    return given or ReadOptions()

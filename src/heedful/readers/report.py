@@ -23,6 +23,7 @@ class ReadReport:
     columns: dict[tuple[str, str], None] = field(default_factory=dict)  # (field, column), in order of first use
     unused_columns: dict[str, None] = field(default_factory=dict)
     refusals: list[str] = field(default_factory=list)  # why each file of a folder that may hold words was not read
+    unread: list[str] = field(default_factory=list)  # files and sheets, but for hidden files, READMEs and the like
     skipped: Counter[str] = field(default_factory=Counter)  # rows, by reason
     gone: list[Post] = field(default_factory=list)  # the places of skipped rows that show a post was deleted
     repeats: list[Post] = field(default_factory=list)  # skipped as such, where their kept columns may have changed
@@ -44,11 +45,11 @@ class ReadReport:
         `authors` is their number, where there were too many to list.
         """
         if self.interviews is None:
-            read = f"Read {_count(self.posts, 'post')} by {_count(authors or len(self.authors), 'named author')}"
-            read += f" from {_count(self.posts + self.skipped.total(), 'row')}"
+            read = f"Read {counted(self.posts, 'post')} by {counted(authors or len(self.authors), 'named author')}"
+            read += f" from {counted(self.posts + self.skipped.total(), 'row')}"
         else:
-            read = f"Read {_count(self.interviews, 'interview')} with {_count(self.turns, 'turn')}"
-        parts = [read + (f" in {_count(len(self.files), 'file')}" if len(self.files) > 1 else "")]
+            read = f"Read {counted(self.interviews, 'interview')} with {counted(self.turns, 'turn')}"
+        parts = [read + (f" in {counted(len(self.files), 'file')}" if len(self.files) > 1 else "")]
         if self.columns:
             parts.append("Columns: " + ", ".join(f"{name}={column}" for name, column in self.columns))
         if self.unused_columns:
@@ -91,5 +92,5 @@ def _first_few(items: list[str]) -> list[str]:
     return [*items[:_NAMES_SHOWN], f"{more:,} more"] if more > 1 else items
 
 
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+def counted(number: int, noun: str, plural: str | None = None) -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

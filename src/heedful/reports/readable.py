@@ -67,6 +67,8 @@ def _shown(seen: str, source: str) -> str:
         if _ADDRESS.match(source):  # the model skips addresses, but a person may need them
             return source
         return "\n\n" if seen == "\n" else "\n" if _LINE_BREAK.search(source) else " "
+    if seen == ":" and seen in source:  # the edge of a Discord emoji
+        return seen
     entity = _ENTITY.fullmatch(source)
     return html.unescape(f"&{entity[1]}") if entity else source
 

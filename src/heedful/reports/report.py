@@ -12,6 +12,7 @@ from heedful.reports.formats.parquet import Schema, write_parquet
 from heedful.reports.formats.terminal import Terminal
 from heedful.reports.language import Language, interface_words, language_of_results
 from heedful.reports.output import Format
+from heedful.reports.unread_files import ALL_READ, UnreadFiles
 
 Result = TypeVar("Result")
 
@@ -21,11 +22,16 @@ class Report(Generic[Result]):
     json_lines: Callable[[Sequence[Result]], Iterator[str]]
     csv: Callable[[Sequence[Result], Language], Iterator[str]]
     table: Callable[[Sequence[Result], Language, Terminal], Iterator[str]]  # its lines
-    page: Callable[[Sequence[Result], Language], str]
+    page: Callable[[Sequence[Result], Language, UnreadFiles], str]
     schema: Schema | None = None  # of the JSON Lines rows, if they can be written as Parquet
 
     def __call__(
-        self, results: Sequence[Result], format: Format, path: Path | None, language: Language | None = None
+        self,
+        results: Sequence[Result],
+        format: Format,
+        path: Path | None,
+        language: Language | None = None,
+        unread_files: UnreadFiles = ALL_READ,
     ) -> None:
         """Write the results, to stdout when `path` is None, by default in the language of most of their text."""
         if format == Format.JSONL:
@@ -45,5 +51,7 @@ class Report(Generic[Result]):
             if terminal.lost_characters:
                 table += terminal.indented(interface_words(language)["common"]["unprintable"])
             deliver("".join(line + "\n" for line in table), path, terminal.encoding)
+        elif format == Format.CSV:
+            deliver(self.csv(results, language), path)
         else:
-            deliver((self.csv if format == Format.CSV else self.page)(results, language), path)
+            deliver(self.page(results, language, unread_files), path)

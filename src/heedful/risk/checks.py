@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from heedful.errors import InputError
 from heedful.evaluation.folds import check_folds
+from heedful.readers.report import counted
 from heedful.risk.examples import Dataset, Example
 
 _FEW = 10
@@ -19,7 +20,7 @@ def describe(data: Dataset) -> None:
         data.unit,
         ", ".join(f"{label!r} {counts[level]:,}" for level, label in enumerate(data.labels)),
         data.labels[data.urgent_from],
-        "".join(f" Left out {count:,} posts {reason}." for reason, count in data.left_out.items()),
+        "".join(f" Left out {counted(count, 'post')} {reason}." for reason, count in data.left_out.items()),
     )
 
 

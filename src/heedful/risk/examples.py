@@ -149,6 +149,11 @@ def _order(labelled: Sequence[Post], labelling: Labelling) -> tuple[tuple[str, .
         names = [name for name in " ".join(scale).split() if name in found]
     elif not names and all(map(_NUMBER.fullmatch, found)):
         names = sorted(found, key=float)
+    elif not names and labelling.model_scale:
+        raise InputError(
+            f"The labels {sorted(found)} are not the model's {list(labelling.model_scale[0])}. If you trained a model "
+            "on them, name it with --model DIR. Otherwise list them, lowest first, in --labels."
+        )
     elif not names:
         raise InputError(f"The order of the labels {sorted(found)} is not known. List them, lowest first, in --labels.")
     if len(set(names)) < max(len(names), 2):

@@ -14,6 +14,8 @@ from heedful.evaluation.intervals import Estimate, wilson
 from heedful.model_folder.fingerprints import fingerprints, load_fingerprints, save_fingerprints
 from heedful.model_folder.folder import check_destination, open_folder, replacing, write_manifest
 from heedful.readers import ReadOptions, Source
+from heedful.readers.options import checked_options
+from heedful.readers.report import counted
 from heedful.readers.tables.values import is_set
 from heedful.risk.checks import without_duplicates
 from heedful.risk.early_exit import without_exit
@@ -55,7 +57,7 @@ def calibrate(
     folder = open_folder(model, "risk")
     manifest, scale = folder.manifest, Scale.of(folder.manifest)
     given = read_labelled(
-        data, replace(read or ReadOptions(), keep=(_SAMPLED,)), (labelling or Labelling()).knowing(manifest)
+        data, replace(checked_options(read), keep=(_SAMPLED,)), (labelling or Labelling()).knowing(manifest)
     )
     _refuse_chosen(given)
     refuse_seen(given.sentences(), folder)
@@ -63,7 +65,7 @@ def calibrate(
     languages = {language for part in manifest.parts.values() for language in part.languages}
     readable = [example for example in dataset.examples if written_in(example.lines, languages)]
     if unread := len(dataset.examples) - len(readable):  # one such positive would drag the threshold to zero
-        _log.info("Left out %d examples that triage sends to a human anyway, as unknown.", unread)
+        _log.info("Left out %s that triage sends to a human anyway, as unknown.", counted(unread, "example"))
     dataset = replace(dataset, examples=readable)
 
     highest: dict[str, float] = defaultdict(float)

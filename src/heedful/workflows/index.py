@@ -1,6 +1,5 @@
 """Building and updating a bank of replies, and erasing people from it."""
 
-import logging
 from collections.abc import Collection
 from pathlib import Path
 
@@ -9,7 +8,7 @@ from msgspec.structs import replace
 from heedful.errors import InputError
 from heedful.readers import ReadOptions, Source
 from heedful.records import composed
-from heedful.replies.bank.erasure import erased_rows, record_erased, without
+from heedful.replies.bank.erasure import erased_rows, never_erased, record_erased, without
 from heedful.replies.bank.links import link
 from heedful.replies.bank.search import Bank
 from heedful.replies.bank.store import changing, is_index, open_index, save_index
@@ -22,7 +21,6 @@ from heedful.workflows.inputs.reading import ModelPath
 from heedful.workflows.scoring.bank_models import BankModels
 
 _WORKING = ".heedful-resume"
-_log = logging.getLogger(__name__)
 
 
 def index(
@@ -52,18 +50,31 @@ def index(
 
 
 def erase_from_index(out: Path | str, authors: str | Collection[str]) -> IndexResult:
-    """Remove these people's posts, and keep later ones out. It needs no model, so an outdated index allows it."""
+    """Remove these people's posts, and keep later ones out. It needs no model, so an outdated index allows it.
+
+    A name that is neither in the index nor already erased raises InputError, after the others are erased.
+    """
     out, names = Path(out), set(map(composed, [authors] if isinstance(authors, str) else authors))
     if not is_index(out):
         raise InputError(f"{out} is not an index. Name a folder made by `heedful index`.")
     with changing(out):
         erase_cache(out / _WORKING)  # an interrupted update may have left vectors of their posts
         before, keys = open_index(out)
-        record_erased(out, names)
+        unknown = never_erased(out, names - before.by_author.keys())
+        record_erased(out, names - unknown)
         erased = erased_rows(out, before.entries)
         entries = list(map(replace, without(before.entries, erased)))
         link(entries)
         save_index(out, bank := Bank(entries), keys)
-    if erased and (unknown := names - before.by_author.keys()):
-        _log.warning("The index holds no post by %d of these names. Names must match exactly.", len(unknown))
+    if unknown:
+        others = " Everyone else named is erased." * (unknown != names)
+        raise InputError(f"{out}: {_not_found(unknown, bank.by_author)}{others}")
     return bank.result(encoded=0, dropped=len(erased))
+
+
+def _not_found(names: Collection[str], authors: Collection[str]) -> str:
+    folded = set(map(str.casefold, names))
+    alike = ", ".join(repr(author) for author in sorted(authors) if author.casefold() in folded)
+    hint = f" It holds {alike}, with other capitals." if alike else ""
+    missing = ", ".join(map(repr, sorted(names)))
+    return f"could not erase {missing}: the index holds no such author.{hint} Names must match exactly."

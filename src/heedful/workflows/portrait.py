@@ -12,6 +12,7 @@ from heedful.model_folder.folder import MANIFEST, ModelFolder, open_folder
 from heedful.portrait.categories import Lexicon, load_lexicon
 from heedful.portrait.results import Kind, Portrait, PostPortrait
 from heedful.readers import ReadOptions, Source
+from heedful.readers.options import checked_options
 from heedful.workflows.cache.store import Cache, CachePath
 from heedful.workflows.inputs.reading import ModelPath, by_person, check_by, read_standing
 from heedful.workflows.scoring.runs import take_steps
@@ -65,7 +66,7 @@ def portrait_sources(
     if words_only and model:
         raise InputError("--words-only uses no model, but --model names one. Leave out one of the two.")
     folders = {} if words_only else _folders([model] if isinstance(model, Path | str) else model or [])
-    return lexicon if isinstance(lexicon, Lexicon) else _lexicon(lexicon, read.encoding if read else None), folders
+    return lexicon if isinstance(lexicon, Lexicon) else _lexicon(lexicon, checked_options(read).encoding), folders
 
 
 def _lexicon(path: str | os.PathLike[str] | None, encoding: str | None) -> Lexicon:

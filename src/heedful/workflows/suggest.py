@@ -12,6 +12,7 @@ from heedful.progress import bar
 from heedful.readers import ReadOptions, Source
 from heedful.readers.files.decoding import lines_of
 from heedful.readers.files.folders import File
+from heedful.readers.report import counted
 from heedful.records import Post, composed
 from heedful.replies.bank.entries import Content, Entry, packed_features, rows_by
 from heedful.replies.bank.identity import Export
@@ -111,7 +112,7 @@ def _triaged(
         if not entry.is_reply and (risk.urgent or entry.content.left_out != "deleted"):
             asked.append((entry, risk))
     if deleted := sum(not entry.is_reply for entry in entries) - len(asked):
-        _log.info("Left out %d deleted posts.", deleted)
+        _log.info("Left out %s.", counted(deleted, "deleted post"))
     return entries, asked
 
 

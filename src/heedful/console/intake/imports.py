@@ -18,6 +18,7 @@ from heedful.console.store.post_tables import imports, jobs, posts
 from heedful.console.store.settings import load_settings
 from heedful.console.worker.jobs import Lane
 from heedful.readers import ReadOptions, ReadReport, read_posts
+from heedful.readers.options import checked_options
 from heedful.records import Post
 from heedful.risk.person import newest_plausible_time
 
@@ -49,7 +50,7 @@ def import_posts(
     store: Store, source: Path | str | Sequence[Any], by: str, now: datetime, options: ReadOptions | None = None
 ) -> Imported:
     """The source is read twice, so that a bad row is refused before anything is stored. Repeating it is harmless."""
-    options, report = options or ReadOptions(), ReadReport()
+    options, report = checked_options(options), ReadReport()
     as_of, began = newest_plausible_time(read_posts(source, options, report), now), datetime.now(UTC)
     with store.write() as connection:
         row = {"started_by": by, "started_at": now, "active_at": now, "as_of": as_of, "total": report.posts}

@@ -60,7 +60,7 @@ def folder_at(root: Path, report: ReadReport) -> Folder:
             if path.is_file():
                 files[PurePosixPath(path.relative_to(root).as_posix())] = File.at(path)
             else:
-                note_unread(printable(str(path)), report)
+                note_unread(printable(str(path)), report, is_clutter=path.name.startswith("."))
     return files
 
 
@@ -80,5 +80,7 @@ def folder_in(archive: zipfile.ZipFile, name: str) -> Folder:
     return files
 
 
-def note_unread(name: str, report: ReadReport) -> None:
+def note_unread(name: str, report: ReadReport, is_clutter: bool = False) -> None:
     report.note("files or sheets not read", name)
+    if not is_clutter:
+        report.unread.append(name)

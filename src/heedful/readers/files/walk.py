@@ -91,7 +91,7 @@ class FileReader(ABC, Generic[Record]):
                     refusals[file.name] = str(error)
         for path, file in folder.items():
             if file.name not in used:
-                note_unread(file.name, self.report)
+                note_unread(file.name, self.report, is_clutter=bool(_NOT_POSTS.match(path.name)))
                 if not corpus and (reason := refusals.get(file.name) or self._why_not_tried(path, file)):
                     self.report.refusals.append(reason)
         if not folder:

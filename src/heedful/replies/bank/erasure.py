@@ -17,6 +17,11 @@ def record_erased(index: Path, names: Iterable[str]) -> None:
     write_atomically(index / _FILE, b"\n".join(sorted(_recorded(index) | set(map(_hashed, names)))) + b"\n")
 
 
+def never_erased(index: Path, names: Iterable[str]) -> set[str]:
+    recorded = _recorded(index)
+    return {name for name in names if _hashed(name) not in recorded}
+
+
 def erased_rows(index: Path, entries: Sequence[Entry]) -> set[int]:
     if not (recorded := _recorded(index)):
         return set()

@@ -61,9 +61,13 @@ def is_list_of_replies(export: Export, stored: Sequence[Entry], exports: Sequenc
     return not any(post.id in answered or Entry.of(post, False).digest in asked for post in export.posts)
 
 
+def _is_numbered(entry: Entry) -> bool:
+    return bool(_ROW_NUMBER.fullmatch(entry.id))
+
+
 def _name(entry: Entry) -> Hashable:
     """A row's number changes when rows are added, so a post without an id is known by its words."""
-    return (entry.digest, entry.author) if _ROW_NUMBER.fullmatch(entry.id) else entry.id
+    return (entry.digest, entry.author) if _is_numbered(entry) else entry.id
 
 
 def matching_rows(stored: Sequence[Entry], new: Sequence[Entry]) -> dict[int, int]:
@@ -87,7 +91,19 @@ def matching_rows(stored: Sequence[Entry], new: Sequence[Entry]) -> dict[int, in
             if vouched and not old.contradicts(entry):
                 found[at] = row
                 break
-    return found
+    return found | _given_ids(stored, new, found)
+
+
+def _given_ids(stored: Sequence[Entry], new: Sequence[Entry], found: dict[int, int]) -> dict[int, int]:
+    """Posts that their file had given without ids, as it does before --column id=NAME is added."""
+    taken, numbered = set(found.values()), rows_by(stored, lambda old: _post(old) if _is_numbered(old) else None)
+    free = {post: (row for row in rows if row not in taken) for post, rows in numbered.items()}
+    rows = {at: next(free.get(_post(entry), iter(())), None) for at, entry in enumerate(new) if at not in found}
+    return {at: row for at, row in rows.items() if row is not None}
+
+
+def _post(entry: Entry) -> Hashable:
+    return entry.file, entry.digest, entry.author, entry.time
 
 
 def missing_rows(stored: Sequence[Entry], new: Sequence[Entry], matches: dict[int, int]) -> set[int]:

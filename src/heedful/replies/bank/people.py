@@ -38,11 +38,12 @@ class People:
 
     def supporters(self, fitting: Iterable[tuple[Entry, float]]) -> tuple[Supporter, ...]:
         """Given replies, best first. A second and third that fit count for less, so that volume alone cannot win."""
-        own: dict[str, list[PastReply]] = defaultdict(list)
+        own: dict[str, dict[bytes, PastReply]] = defaultdict(dict)  # by their words, so that copies count once
         for reply, score in fitting:
             if reply.author is not None and self.may_ask(reply.author):
-                own[reply.author].append(PastReply(reply.id, round(score, 4)))
-        found = [Supporter(name, past[0].score, tuple(past[:_REPLIES_COUNTED])) for name, past in own.items()]
+                own[reply.author].setdefault(reply.digest, PastReply(reply.id, round(score, 4)))
+        best = {name: tuple(past.values())[:_REPLIES_COUNTED] for name, past in own.items()}
+        found = [Supporter(name, past[0].score, past) for name, past in best.items()]
         found.sort(key=lambda one: -sum(past.score / 4**place for place, past in enumerate(one.replies)))
         return tuple(found[:_SUPPORTERS])
 

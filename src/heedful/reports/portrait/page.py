@@ -12,6 +12,7 @@ from heedful.reports.language import Language
 from heedful.reports.portrait.wording import KINDS, Wording, everyone
 from heedful.reports.readable import excerpt
 from heedful.reports.timeline import Chart, Timeline
+from heedful.reports.unread_files import ALL_READ, UnreadFiles
 
 _MOST_PORTRAITS, _MOST_CATEGORIES, _MOST_WORDS = 100, 100, 8
 _MOST_POSTS_READ_AGAIN = 2_000  # for the commonest words, which no step keeps
@@ -34,13 +35,14 @@ class _Group(NamedTuple):
     sampled: int = 0  # the posts that its commonest words are from, unless that is all of them
 
 
-def portrait_page(results: Sequence[Portrait], language: Language) -> str:
+def portrait_page(results: Sequence[Portrait], language: Language, unread_files: UnreadFiles = ALL_READ) -> str:
     wording = Wording(results, language)
     pooled = everyone(results) if len(results) > 1 else None
     shown = sorted(results, key=lambda result: -result.counts.words)[:_MOST_PORTRAITS]
     return render(
         "portrait.html",
         language=language,
+        unread_files=unread_files,
         wording=wording,
         words=wording.words,
         results=results,

@@ -12,14 +12,16 @@ from heedful.reports.language import Language, language_of_most
 from heedful.reports.screen.risk import band_of, leads, risk_first
 from heedful.reports.screen.statements import clock, statements
 from heedful.reports.screen.wording import Wording, outcome
+from heedful.reports.unread_files import ALL_READ, UnreadFiles
 from heedful.risk.results import Heat
 
 
-def screen_page(results: Sequence[ScreenResult], language: Language) -> str:
+def screen_page(results: Sequence[ScreenResult], language: Language, unread_files: UnreadFiles = ALL_READ) -> str:
     wording = Wording(language)
     return render(
         "screen.html",
         language=language,
+        unread_files=unread_files,
         wording=wording,
         words=wording.words,
         results=risk_first(results),

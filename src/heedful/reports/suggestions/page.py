@@ -8,17 +8,19 @@ from heedful.reports.heat_map import Passage, heat_map
 from heedful.reports.language import Language, language_of_most
 from heedful.reports.suggestions.wording import Wording, most_urgent_first
 from heedful.reports.triage.page import WEB_ADDRESS, passages_of
+from heedful.reports.unread_files import ALL_READ, UnreadFiles
 from heedful.risk.results import Heat
 from heedful.workflows.suggest import SuggestResult
 
 _OPEN_SUGGESTIONS = 3
 
 
-def suggestions_page(results: Sequence[SuggestResult], language: Language) -> str:
+def suggestions_page(results: Sequence[SuggestResult], language: Language, unread_files: UnreadFiles = ALL_READ) -> str:
     wording = Wording(results, language)
     return render(
         "suggestions.html",
         language=language,
+        unread_files=unread_files,
         own=wording,
         wording=wording.risk,  # these two are for the triage page's macros
         words=wording.risk.words,

@@ -7,6 +7,7 @@ from heedful.reports.language import Language
 from heedful.reports.readable import excerpt
 from heedful.reports.timeline import Timeline
 from heedful.reports.traits.wording import Unit, Wording, has_details, kind
+from heedful.reports.unread_files import ALL_READ, UnreadFiles
 from heedful.traits.results import TraitResult
 from heedful.traits.verdicts import FEWEST_SENTENCES
 
@@ -14,7 +15,9 @@ _MOST_CARDS = {"author": 200, "post": 500}
 _MOST_NAMES = 2_000  # in each folded list
 
 
-def traits_page(unit: Unit, results: Sequence[TraitResult], language: Language) -> str:
+def traits_page(
+    unit: Unit, results: Sequence[TraitResult], language: Language, unread_files: UnreadFiles = ALL_READ
+) -> str:
     wording = Wording(unit, results, language)
     notable = [row for row, result in enumerate(results) if has_details(result)]
     cards = dict.fromkeys(sorted(notable, key=lambda row: _order(results[row]))[: _MOST_CARDS[wording.unit]])
@@ -26,6 +29,7 @@ def traits_page(unit: Unit, results: Sequence[TraitResult], language: Language) 
     return render(
         "traits.html",
         language=language,
+        unread_files=unread_files,
         wording=wording,
         words=wording.words,
         results=results,

@@ -11,6 +11,7 @@ from heedful.reports.heat_map import Passage, heat_map
 from heedful.reports.language import Language, language_of_most
 from heedful.reports.readable import excerpt
 from heedful.reports.triage.wording import Wording, is_quoted
+from heedful.reports.unread_files import ALL_READ, UnreadFiles
 from heedful.risk.results import Band, PostRisk, TriageResult
 
 _OPEN_POSTS = 5
@@ -25,12 +26,13 @@ class _Reading(NamedTuple):
     ordinary: list[PostRisk]
 
 
-def triage_page(results: Sequence[TriageResult], language: Language) -> str:
+def triage_page(results: Sequence[TriageResult], language: Language, unread_files: UnreadFiles = ALL_READ) -> str:
     ranked = list(enumerate(results, 1))
     wording = Wording(results, language)
     return render(
         "triage.html",
         language=language,
+        unread_files=unread_files,
         wording=wording,
         words=wording.words,
         results=results,

@@ -34,7 +34,7 @@ _URL = re.compile(
     rf"<(?:https?|upload)://[!-;=?-~]++>|(?:(?:https?|ftp|upload)://|\bwww\.(?=[a-z0-9-]++\.[a-z])){_URL_BODY}"
 )
 _MEDIA_URL = re.compile(r"upload://|\.(?:png|jpe?g|gif|webp|heic|mp4|mov|webm|mp3)\b|//(?:i|v|preview)\.redd\.it/")
-_DISCORD_EMOJI = re.compile(r"<a?(:\w++:)\d++>")
+_DISCORD_EMOJI = re.compile(r"<a?:(\w++):\d++>")
 _INLINE_MARK = re.compile(r"\\[!-/:-@\[-`{-~]|\*++|_++|~~++|`++|\|\||>!|!<|\n *+\n")
 _APOSTROPHE = re.compile(r"(?<=[a-z])`(?=[a-z])")
 _ANY_INLINE = re.compile(r"[\\*_~`|<]")
@@ -67,8 +67,11 @@ def has_media_link(text: str) -> bool:
 
 
 def _discord_emoji(text: str) -> Iterator[Edit]:
+    """Each colon stands for the markup beside it, so that a sentence's span holds the whole emoji."""
     for emoji in _DISCORD_EMOJI.finditer(text):
-        yield from keep_only(emoji.span(), emoji.span(1), " ")
+        yield emoji.start(), emoji.start(), " "
+        yield from keep_only(emoji.span(), emoji.span(1), ":")
+        yield emoji.end(), emoji.end(), " "
 
 
 def _quotes(text: str) -> Iterator[Edit]:

@@ -17,6 +17,7 @@ from heedful.extras import require_training
 from heedful.model_folder.folder import ModelFolder, open_folder
 from heedful.progress import in_chunks
 from heedful.readers import ReadOptions, Source
+from heedful.readers.report import counted
 from heedful.tagging.checks import checked
 from heedful.tagging.examples import TagData
 from heedful.tagging.scorer import TagScorer
@@ -62,7 +63,7 @@ def evaluate_tags(
             f"This model reads only {', '.join(sorted(scorer.languages))}, and none of the text is. Check --model."
         )
     if unread := len(dataset.examples) - len(examples):
-        _log.warning("Left out %d texts in a language that the model does not know.", unread)
+        _log.warning("Left out %s in a language that the model does not know.", counted(unread, "text"))
     dataset = replace(dataset, examples=examples)
     chunks = in_chunks("Scoring", examples, lambda example: example.text)
     found = np.array([tags.whole for chunk in chunks for tags in scorer.tag([e.sentences for e in chunk])])

@@ -1,7 +1,6 @@
 """Reading posts for the bank: file by file, since two files may use one id, and with what has been taken down."""
 
 import hashlib
-import logging
 import os
 import re
 from collections.abc import Sequence
@@ -9,10 +8,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from heedful.readers import ReadOptions, ReadReport, Source, read_posts
+from heedful.readers.options import checked_options
 from heedful.readers.tables.values import class_of, is_set
 from heedful.records import Post
 from heedful.replies.bank.identity import Export
 from heedful.replies.results import LeftOut
+from heedful.workflows.inputs.notices import announce
 from heedful.workflows.inputs.reading import each_file
 
 _HIDDEN_COLUMNS = ("hidden", "is_hidden", "hidden_at", "is_pm", "private", "is_private", "已隐藏", "是否隐藏", "已屏蔽")
@@ -24,18 +25,17 @@ _STATUSES: dict[str, LeftOut] = {
 }
 _WHISPERS = ("4", "whisper")  # Discourse's post_type for a note that only staff may read
 _RENAMED = re.compile(r"(.+)~\d+")
-_log = logging.getLogger(__name__)
 
 
 def read_exports(source: Source, options: ReadOptions | None) -> list[Export]:
-    options = replace(options or ReadOptions(), keep=(*_HIDDEN_COLUMNS, *_STATUS_COLUMNS, "post_type"))
+    options = replace(checked_options(options), keep=(*_HIDDEN_COLUMNS, *_STATUS_COLUMNS, "post_type"))
     return [_export(own, options) for own in each_file(source)]
 
 
 def _export(source: Source, options: ReadOptions) -> Export:
     report = ReadReport()
     posts = _with_own_parents(list(read_posts(source, options, report)))
-    _log.log(report.log_level, "%s", report.summary())
+    announce(report)
     path = os.fspath(source) if isinstance(source, str | os.PathLike) else None
     gone = {post.id: post for post in report.gone}  # in a folder, an older export may still hold their text
     posts = [replace(post, withdrawn=True) if post.id in gone else post for post in posts]

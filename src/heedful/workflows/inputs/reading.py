@@ -9,7 +9,10 @@ from typing import Any, TypeVar
 
 from heedful.errors import InputError
 from heedful.readers import ReadOptions, ReadReport, Source, read_interviews, read_posts
+from heedful.readers.options import checked_options
+from heedful.readers.report import counted
 from heedful.records import Interview, Post
+from heedful.workflows.inputs.notices import announce
 
 ModelPath = Path | str | None
 Item = TypeVar("Item")
@@ -20,8 +23,8 @@ _log = logging.getLogger(__name__)
 def read_all(source: Source, options: ReadOptions | None) -> list[Post]:
     """Everything is read before anything is scored, so that a bad row is refused at once."""
     report = ReadReport()
-    posts = list(read_posts(source, options or ReadOptions(), report))
-    _log.log(report.log_level, "%s", report.summary())
+    posts = list(read_posts(source, checked_options(options), report))
+    announce(report)
     return posts
 
 
@@ -34,8 +37,8 @@ def each_file(source: Source) -> list[Source]:
 
 def read_all_interviews(source: Source, options: ReadOptions | None) -> list[Interview]:
     report = ReadReport()
-    interviews = list(read_interviews(source, options or ReadOptions(), report))
-    _log.log(report.log_level, "%s", report.summary())
+    interviews = list(read_interviews(source, checked_options(options), report))
+    announce(report)
     return interviews
 
 
@@ -43,7 +46,7 @@ def read_standing(source: Source, options: ReadOptions | None) -> list[Post]:
     """Without what its writers withdrew. Only a risk to life outweighs that wish."""
     posts = read_all(source, options)
     if withdrawn := sum(post.withdrawn for post in posts):
-        _log.info("Left out %d withdrawn posts.", withdrawn)
+        _log.info("Left out %s.", counted(withdrawn, "withdrawn post"))
     return [post for post in posts if not post.withdrawn]
 
 

@@ -11,6 +11,7 @@ from heedful.evaluation.folds import check_folds
 from heedful.evaluation.yes_no import truth_of
 from heedful.portrait.emotions import ALIASES, EMOTIONS
 from heedful.readers import ReadOptions, Source
+from heedful.readers.options import checked_options
 from heedful.records import Post
 from heedful.tagging.examples import TagData
 from heedful.tagging.labels import has_labels, label_columns, tagged
@@ -34,7 +35,7 @@ def read_tagged(
     """The examples, and whether the keywords labelled them. The data's own labels come first."""
     labels = labels or (EMOTIONS if job == "emotion" else None)
     options = replace(
-        read or ReadOptions(), keep=label_columns([*(labels or ()), *(keywords.lists if keywords else ())])
+        checked_options(read), keep=label_columns([*(labels or ()), *(keywords.lists if keywords else ())])
     )
     files = [read_all(file, options) for file in each_file(source)]
     posts = [post for own in files for post in own]

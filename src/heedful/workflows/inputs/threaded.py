@@ -9,6 +9,7 @@ from heedful.errors import InputError
 from heedful.evaluation.folds import TEST_FOLD, check_folds
 from heedful.model_folder.folder import open_folder
 from heedful.readers import ReadOptions, Source
+from heedful.readers.report import counted
 from heedful.records import Post
 from heedful.replies.threads import Thread, first_posts, threads_of
 from heedful.risk.posts import PostScorer
@@ -55,9 +56,12 @@ def read_forum(source: Source, read: ReadOptions | None, distressed_only: bool =
     left_out["repeated"] += len(well) - len(kept)
     threads = [replace(t, replies=own) for t in threads if (own := tuple(r for r in t.replies if r in kept))]
     _log.info(
-        "%s help posts with %s replies.%s",
-        *(f"{len(threads):,}", f"{sum(len(thread.replies) for thread in threads):,}"),
-        "".join(f" Left out {count:,} replies {reason}." for reason, count in left_out.items() if count),
+        "%s with %s.%s",
+        counted(len(threads), "help post"),
+        counted(sum(len(thread.replies) for thread in threads), "reply", "replies"),
+        "".join(
+            f" Left out {counted(count, 'reply', 'replies')} {reason}." for reason, count in left_out.items() if count
+        ),
     )
     if len(threads) < 2:
         raise InputError(
