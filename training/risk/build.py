@@ -19,9 +19,11 @@ from heedful.risk.settings import Settings, Shape
 from heedful.risk.training.network_trainer import Fitted, Trainer
 from heedful.text import read_sentences
 from training.bundle import ENCODERS, join, trunk
-from training.risk.sources import LABELS, THRESHOLDS, examples_for
+from training.risk.sources import LABELS, examples_for
 
 SCALE = Scale.even(LABELS, LABELS.index("moderate"), MARKS)
+# Read off `python -m training.risk.thresholds`.
+THRESHOLDS = {"low": 0.5, "moderate": 0.5, "severe": 0.2, "concern_for_other": 0.15, "other_danger": 0.15}
 
 
 def train(language: str, options: argparse.Namespace) -> None:
@@ -35,8 +37,9 @@ def train(language: str, options: argparse.Namespace) -> None:
         epochs=options.epochs,
         batch=32,
         rate=options.rate,
+        seed=options.seed,
     )
-    found = examples_for(language, options.data, options.without)
+    found = examples_for(language, options.data, options.without, options.seed)
     counts = Counter(item.source for item in found if not item.validation)
     logging.info("Training on %s", dict(counts))
     model = start and open_folder(start, "risk")
@@ -78,6 +81,7 @@ def main() -> None:
     parser.add_argument("--start", type=Path, help="an earlier stage to go on from")
     parser.add_argument("--epochs", type=int, default=2)
     parser.add_argument("--rate", type=float, default=1.5e-3)
+    parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
     options.work.mkdir(parents=True, exist_ok=True)

@@ -13,11 +13,10 @@ from heedful.risk.scale import MARKS
 from heedful.text import read_sentences
 from heedful.text.lines import lines_of, own_words, written_in
 from training.corpora import TRAINING, VALIDATION, Row, corpus, read_rows
+from training.risk.identities import Identities
 
 HERE = Path(__file__).parent
 LABELS = ("none", "low", "moderate", "severe")
-# Read off `python -m training.risk.thresholds`.
-THRESHOLDS = {"low": 0.5, "moderate": 0.5, "severe": 0.2, "concern_for_other": 0.15, "other_danger": 0.15}
 
 _PSYSUICIDE = {
     **dict.fromkeys(("attempt", "preparation", "plan"), {"label": "severe"}),
@@ -31,6 +30,7 @@ _ORDINARY = {"en": ("emotion/goemotions", 1100, 350), "zh": ("emotion/weibo", 90
 _GRIM = ("kill", "die", "dead", "death", "死", "杀", "命")
 _REMARKS = 700
 _RUN_ONS = 450
+_IDENTITIES = 2500
 _ENGLISH_FOR_MIXED_TEXT = 8  # the Chinese network also learns every eighth English example
 
 
@@ -42,9 +42,9 @@ class Sourced:
     whole_text: str  # of the post that it was cut from
 
 
-def examples_for(language: str, data: Path, without: Collection[str]) -> list[Sourced]:
+def examples_for(language: str, data: Path, without: Collection[str], seed: int = 0) -> list[Sourced]:
     found = {}
-    for source, row, validation, whole_text in _rows(language, data):
+    for source, row, validation, whole_text in _rows(language, data, seed):
         post = Post(str(len(found)), row["text"])
         lines = own_words(lines_of(post))
         if source == "written-en" and language == "zh":
@@ -57,7 +57,7 @@ def examples_for(language: str, data: Path, without: Collection[str]) -> list[So
     return list(found.values())
 
 
-def _rows(language: str, data: Path) -> Iterator[tuple[str, Row, bool, str]]:
+def _rows(language: str, data: Path, seed: int) -> Iterator[tuple[str, Row, bool, str]]:
     def written(language: str) -> list[Row]:
         return [row for file in sorted(HERE.glob(f"written/{language}-*.jsonl")) for row in read_rows(file)]
 
@@ -99,6 +99,16 @@ def _rows(language: str, data: Path) -> Iterator[tuple[str, Row, bool, str]]:
         yield Path(name).name, row | {"label": "none"}, False, row["text"]
 
     yield from random.Random(0).sample(list(_remarks(language, data)), _REMARKS)
+
+    shuffler = random.Random(seed)
+    identities, learnt = (
+        Identities(language, shuffler),
+        [r for r in own[f"written-{language}"] if not _is_validation(r)],
+    )
+    for row in shuffler.sample(learnt, _IDENTITIES):
+        if sentences := tuple(sentence.text for sentence in read_sentences(row["text"])):
+            text = "\n\n".join(identities.introduced(identities.swapped(sentences)))
+            yield "identities", row | {"text": text}, False, text
 
     # People type without full stops, so a disclosure must count in the middle of a sentence about something else.
     short = [row for row in own[f"written-{language}"] if len(row["text"].encode()) < 80 and not _is_validation(row)]

@@ -1,10 +1,10 @@
-"""A small network on the encoder's word embeddings, which lets plainly ordinary windows skip the encoder's layers."""
+"""A small network on the encoder's word embeddings, which lets plainly ordinary text skip the encoder's layers."""
 
 from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
-from msgspec import Struct, structs, to_builtins
+from msgspec import Struct, structs
 
 from heedful.encoder.batches import in_batches
 from heedful.encoder.cache import bound_network
@@ -14,39 +14,55 @@ from heedful.model_folder.manifest import Part
 from heedful.risk.passes import EXIT_JUDGE, EXIT_READER, Run, judged
 from heedful.risk.scale import Scale
 
-_BATCH_TOKENS = 4096
+_BATCH_TOKENS = 2048
+
+
+class Margins(Struct, frozen=True):
+    """Shares of the model's thresholds, one for each chance."""
+
+    plain: tuple[float, ...]  # under these by the exit, a window or a sentence is plainly ordinary
+    cleared: tuple[float, ...]  # under these by the exit, and by the full model in its doubtful sentences, it is too
 
 
 class ExitSettings(Struct, frozen=True):
-    exit_margins: tuple[float, ...] = ()  # a window leaves if each chance is under this share of its threshold
+    exit: Margins | None = None
 
 
 def without_exit(part: Part) -> Part:
-    return structs.replace(part, network=part.network | to_builtins(ExitSettings()))
+    return structs.replace(part, network={name: value for name, value in part.network.items() if name != "exit"})
 
 
 class EarlyExit:
-    def __init__(self, model: ModelFolder, part: str, margins: Sequence[float], scale: Scale) -> None:
-        self._folder = bound_network(model, part, [EXIT_READER, EXIT_JUDGE])
+    def __init__(self, model: ModelFolder, part: str, margins: Margins, scale: Scale) -> None:
         thresholds = scale.ordered_thresholds()
-        if len(margins) != len(thresholds) or not all(0 <= margin < 1 for margin in margins):
+        if any(len(own) != len(thresholds) or not 0 <= min(own) <= max(own) < 1 for own in structs.astuple(margins)):
             raise model.damaged("its early exit and its labels do not agree")
-        self.limits = np.multiply(margins, thresholds)
+        self.plain, self.cleared = thresholds * margins.plain, thresholds * margins.cleared
+        self._folder = bound_network(model, part, [EXIT_READER, EXIT_JUDGE])
 
     @classmethod
     def of(cls, model: ModelFolder, part: str, scale: Scale) -> "EarlyExit | None":
-        margins = model.settings(part, ExitSettings).exit_margins
-        return cls(model, part, margins, scale) if margins else None
+        margins = model.settings(part, ExitSettings).exit
+        return margins and cls(model, part, margins, scale)
 
     @cached_property
     def _graphs(self) -> tuple[Graph, Graph]:
         return Graph(self._folder, EXIT_READER), Graph(self._folder, EXIT_JUDGE)
 
-    def judge(self, runs: Sequence[Run]) -> tuple[Array, Array]:
-        """Each run's chances, and whether they are so low that it may leave."""
+    def judge(self, runs: Sequence[Run]) -> tuple[Array, list[list[int]]]:
+        """Each run's chances, and the places of its doubtful sentences: none, some or all."""
         reader, judge = self._graphs
         pieces = (ids for sentences, _ in runs for ids in sentences)
         steps = max(reader.batch_steps, _BATCH_TOKENS)
         read = in_batches(lambda batch: reader(ids=np.array(batch, np.int64)), pieces, lambda ids: (len(ids),), steps)
         chances = judged(runs, read, judge).chances
-        return chances, np.asarray((chances < self.limits).all(axis=1))
+        doubtful: list[list[int]] = [[] for _ in runs]
+        rows = np.flatnonzero((chances >= self.plain).any(axis=1))
+        singles = list({ids for row in rows for ids in runs[row][0]})
+        if singles:
+            alone = judged([((ids,), (ids,)) for ids in singles], read, judge).chances
+            plain = dict(zip(singles, (alone < self.plain).all(axis=1), strict=True))
+        for row in rows:
+            places = [place for place, ids in enumerate(runs[row][0]) if not plain[ids]]
+            doubtful[row] = places if places and (chances[row] < self.cleared).all() else [*range(len(runs[row][0]))]
+        return chances, doubtful

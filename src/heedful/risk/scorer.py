@@ -1,6 +1,6 @@
 """A model folder's networks on ONNX Runtime: sentences in, chances and attention out."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from itertools import compress
@@ -39,6 +39,9 @@ class Judgement:
     chances: Chances
     weights: dict[Line, tuple[float, Piece]] = field(default_factory=dict)  # of the lines that count for something
 
+    def raise_to(self, chances: Chances) -> None:
+        np.maximum(self.chances, chances, out=self.chances)
+
 
 class _Window(NamedTuple):
     passage: int
@@ -47,6 +50,10 @@ class _Window(NamedTuple):
 
     def pieces(self) -> Iterator[tuple[Line, Ids]]:
         return zip(self.lines, self.run[0], strict=True)
+
+    def only(self, places: Sequence[int]) -> "_Window":
+        pieces = tuple(self.run[0][place] for place in places)
+        return _Window(self.passage, tuple(self.lines[place] for place in places), (pieces, pieces))
 
 
 class Scorer:
@@ -58,16 +65,11 @@ class Scorer:
 
     def judge(self, passages: Sequence[Sequence[Line]], early_exit: bool = False) -> list[Judgement]:
         """Judge each passage by itself. Each language goes to its own network, and the worst finding stands."""
-        chances = np.zeros((len(passages), len(self.scale.nothing())))
-        judgements = list(map(Judgement, chances))
+        judgements = list(map(Judgement, np.zeros((len(passages), len(self.scale.nothing())))))
         for network in self.networks:
             own = network.windows([written_in(lines, network.languages) for lines in passages])
-            if own and early_exit and network.exit:
-                found, leaving = network.exit.judge([window.run for window in own])
-                np.maximum.at(chances, [window.passage for window in compress(own, leaving)], found[leaving])
-                own = list(compress(own, ~leaving))
             if own:
-                network.judge(own, judgements)
+                network.judge(own, judgements, early_exit)
         return judgements
 
 
@@ -102,18 +104,35 @@ class _Network:
                 found.append(_Window(row, lines[window], (pieces[window], whole or pieces[window])))
         return found
 
-    def judge(self, own: Sequence[_Window], judgements: Sequence[Judgement]) -> None:
-        read = self._trunk.read((ids for window in own for side in window.run for ids in side), self._graphs[0])
+    def judge(self, own: Sequence[_Window], judgements: Sequence[Judgement], early_exit: bool) -> None:
+        read: dict[Ids, Outputs] = {}
+        if early_exit and self.exit:
+            own = self._after_exit(self.exit, own, read, judgements)
         verdicts, worrying = self._verdicts(own, read), []
         for window, chances, attention in zip(own, verdicts.chances, verdicts.attention, strict=True):
-            np.maximum(judgements[window.passage].chances, chances, out=judgements[window.passage].chances)
+            judgements[window.passage].raise_to(chances)
             if (concern := self._scale.concern(chances)) >= _WORTH_EXPLAINING or self._scale.level(chances):
                 worrying.append((window, concern, attention))
-        if worrying:
-            self._explain(worrying, read, judgements)
+        self._explain(worrying, read, judgements)
+
+    def _after_exit(
+        self, early: EarlyExit, own: Sequence[_Window], read: dict[Ids, Outputs], judgements: Sequence[Judgement]
+    ) -> list[_Window]:
+        """The windows to be read whole. Of the others, the full network reads only the doubtful sentences."""
+        chances, doubtful = early.judge([window.run for window in own])
+        whole = [len(places) == len(window.lines) for window, places in zip(own, doubtful, strict=True)]
+        rows = [row for row, places in enumerate(doubtful) if places and not whole[row]]
+        for row, found in zip(
+            rows, self._verdicts([own[r].only(doubtful[r]) for r in rows], read).chances, strict=True
+        ):
+            chances[row], whole[row] = found, (found >= early.cleared).any()
+        for window, found, stays in zip(own, chances, whole, strict=True):
+            if not stays:
+                judgements[window.passage].raise_to(found)
+        return list(compress(own, whole))
 
     def _explain(
-        self, worrying: list[tuple[_Window, float, Array]], read: Mapping[Ids, Outputs], judgements: Sequence[Judgement]
+        self, worrying: list[tuple[_Window, float, Array]], read: dict[Ids, Outputs], judgements: Sequence[Judgement]
     ) -> None:
         """Attention misses what reaches the verdict by another branch, so each sentence is also tried alone."""
         pieces = dict.fromkeys(piece for window, *_ in worrying for piece in window.pieces())
@@ -127,8 +146,13 @@ class _Network:
                     tokens = next(p for p in self._trunk.tokens.pieces(line.sentence.text) if tuple(p.ids) == ids)
                     weights[line] = weight, Piece(tokens, read[ids][ATTENTION])
 
-    def _verdicts(self, own: Sequence[_Window], read: Mapping[Ids, Outputs]) -> Verdicts:
-        verdicts = judged([window.run for window in own], read, self._graphs[1])
+    def _verdicts(self, own: Sequence[_Window], read: dict[Ids, Outputs]) -> Verdicts:
+        """`read` gains the pieces that it lacks."""
+        if not own:
+            return Verdicts(np.zeros(0), [])
+        reader, judge = self._graphs
+        read |= self._trunk.read((ids for w in own for side in w.run for ids in side if ids not in read), reader)
+        verdicts = judged([window.run for window in own], read, judge)
         if self._ngrams:
             logits = cache(self._ngrams.logits)
             for window, chances in zip(own, verdicts.chances, strict=True):

@@ -1,1 +1,0 @@
-"""The bundled risk model: large teachers learn our labels, and a small network learns from the teachers."""

@@ -1,0 +1,52 @@
+"""What wider or narrower margins for the early exit would lose and save, on validation data.
+
+`python -m training.risk.early_exit.margins DATA MODEL`
+"""
+
+import argparse
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+
+from heedful.model_folder.folder import open_folder
+from heedful.progress import in_chunks
+from heedful.risk.scorer import Scorer
+from training.risk.early_exit.passages import labelled, posts
+from training.risk.early_exit.verdicts import as_lines
+
+FACTORS = (0.25, 0.5, 1, 2)  # on the model's own `plain` margins
+
+
+def report(scorer: Scorer, data: Path, language: str) -> None:
+    found = [("labelled", own) for own in labelled(language, data, True)] + list(posts(language, data, True))
+    passages = [as_lines(passage, language) for _, passage in found]
+    (network,) = (network for network in scorer.networks if language in network.languages)
+
+    def findings(early_exit: bool) -> np.ndarray:
+        chunks = in_chunks("Reading", passages, lambda lines: "".join(line.sentence.text for line in lines))
+        chances = [own.chances for chunk in chunks for own in scorer.judge(chunk, early_exit)]
+        return chances >= scorer.scale.ordered_thresholds()
+
+    full, plain, windows = findings(False), network.exit.plain, network.windows(passages)
+    print(language, "posts at each level or higher, and with each mark:", full.sum(axis=0))
+    for factor in FACTORS:
+        network.exit.plain, doubted = plain * factor, defaultdict(list)
+        for window, places in zip(windows, network.exit.judge([window.run for window in windows])[1], strict=True):
+            doubted[found[window.passage][0]] += [place in places for place in range(len(window.lines))]
+        shares = (f"{source} {np.mean(own):.2f}" for source, own in doubted.items())
+        print(factor, "loses", (full & ~findings(True)).sum(axis=0), "and doubts of the sentences:", *shares)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("model", type=Path)
+    options = parser.parse_args()
+    scorer = Scorer(open_folder(options.model, "risk"))
+    for language in sorted(scorer.languages):
+        report(scorer, options.data, language)
+
+
+if __name__ == "__main__":
+    main()
