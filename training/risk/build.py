@@ -23,7 +23,7 @@ from training.risk.sources import LABELS, examples_for
 
 SCALE = Scale.even(LABELS, LABELS.index("moderate"), MARKS)
 # Read off `python -m training.risk.thresholds`.
-THRESHOLDS = {"low": 0.5, "moderate": 0.5, "severe": 0.2, "concern_for_other": 0.15, "other_danger": 0.15}
+THRESHOLDS = {"low": 0.5, "moderate": 0.4, "severe": 0.15, "concern_for_other": 0.15, "other_danger": 0.15}
 
 
 def train(language: str, options: argparse.Namespace) -> None:
