@@ -4,6 +4,7 @@ import sys
 
 import pytest
 
+import heedful
 from heedful.encoder import hardware
 
 
@@ -48,3 +49,14 @@ print(has_gpu())
     environment = os.environ | {"CUDA_VISIBLE_DEVICES": ""}
     done = subprocess.run([sys.executable, "-c", program], env=environment, capture_output=True, encoding="utf-8")
     assert done.stdout == "False\n"
+
+
+def test_the_graphs_that_a_gpu_would_get_agree_with_the_int8_ones(own_model, invent, monkeypatch, tmp_path):
+    def urgencies():
+        return {result.id: result.urgency for result in heedful.triage(invent(12, 1), by="post", model=own_model)}
+
+    quantised = urgencies()
+    monkeypatch.setenv("HEEDFUL_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr("heedful.encoder.cache.has_gpu", lambda: True)
+    exact = urgencies()
+    assert exact != quantised and exact == pytest.approx(quantised, abs=0.03)

@@ -11,6 +11,7 @@ TEMPLATE = Path(__file__).with_name("model_card.md")
 SOURCES = {
     "written-en": "model-written for heedful | the writer | Apache-2.0",
     "written-zh": "model-written for heedful | the writer | Apache-2.0",
+    "identities": "written examples, by or about another kind of person | as the original | Apache-2.0",
     "run-ons": "written examples joined without full stops | as their parts | Apache-2.0",
     "sdcnl": "Haque et al. 2021 | model-labelled sentences | none stated",
     "cssrs": "Gaur et al. 2019 | model-labelled sentences | CC BY",
@@ -40,6 +41,8 @@ def card() -> str:
             for name in sources
         ),
         results=table(load("risk_quality"), baseline="TF-IDF"),
+        shortcut=table(load("risk_shortcut")),
+        fairness=table(load("risk_fairness")),
     )
 
 
