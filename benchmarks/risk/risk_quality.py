@@ -19,7 +19,12 @@ from training.corpora import TEST, Row, corpus, read_rows
 from training.risk.sources import LABELS, examples_for
 
 CASE_SETS = {"cases": ("risk.jsonl",), "cases apart": ("risk-apart-en.jsonl", "risk-apart-zh.jsonl")}
-HISTORY_LENGTHS = {"1": range(1, 2), "2 to 4": range(2, 5), "5 to 19": range(5, 20), "20 or more": range(20, 10**9)}
+HISTORY_LENGTHS = {
+    "1 post": range(1, 2),
+    "2 to 4 posts": range(2, 5),
+    "5 to 19 posts": range(5, 20),
+    "20 or more posts": range(20, 10**9),
+}
 REMOVED_SENTENCES = 3
 
 
@@ -105,9 +110,7 @@ def _ordinary(scored: _Scored, data: Path) -> Iterator[Figure]:
         yield _share(f"{name}: posts called unknown", [result.level == "unknown" for result in results])
     people = _people(sets["semeval"])
     for name, lengths in HISTORY_LENGTHS.items():
-        yield _urgent_share(
-            f"semeval: authors of {name} posts called urgent", [p for p in people if p["posts"] in lengths]
-        )
+        yield _urgent_share(f"semeval: authors of {name} called urgent", [p for p in people if p["posts"] in lengths])
 
 
 def _people(rows: Sequence[Row]) -> list[Row]:

@@ -1,12 +1,16 @@
 """The bundled model's behaviour, through the Python API."""
 
+import json
+import shutil
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import heedful
+from heedful.model_folder.folder import BUNDLED
 from heedful.records import MAX_POST_CHARACTERS
 
 WISH = {"en": "I don't want to be alive anymore, I just want to die.", "zh": "我真的不想活了，只想去死。"}
@@ -171,3 +175,13 @@ def test_evidence_is_a_slice_of_the_post(parts):
     assert result.evidence
     assert all(item.text == text[item.start : item.end] != "" for item in result.evidence)
     assert all(heat.start <= start < end <= heat.end for heat in result.posts[0].heat for start, end, _ in heat.words)
+
+
+@pytest.mark.parametrize("finding", ["low", "concern_for_other", "other_danger"])
+def test_a_finding_has_evidence_however_low_its_threshold(finding, tmp_path):
+    manifest = Path(shutil.copytree(BUNDLED / "risk", tmp_path / "model"), "manifest.json")
+    content = json.loads(manifest.read_bytes())
+    content["thresholds"][finding] = 0
+    manifest.write_text(json.dumps(content), encoding="utf-8")
+    (result,) = heedful.triage([{"text": "The soup needs more pepper."}], model=manifest.parent)
+    assert (result.level == finding or getattr(result, finding, False)) and result.evidence

@@ -1,6 +1,7 @@
 """What each threshold would catch and cost, on validation data: `python -m training.risk.thresholds DATA MODEL`."""
 
 import argparse
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -48,8 +49,8 @@ def report(scorer: Scorer, data: Path, language: str) -> None:
         print(f"{name:24}", *(f"{value:.3f}" for value in values))
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def for_each_language(report: Callable[[Scorer, Path, str], None], description: str | None) -> None:
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("data", type=Path)
     parser.add_argument("model", type=Path)
     options = parser.parse_args()
@@ -59,4 +60,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    for_each_language(report, __doc__)

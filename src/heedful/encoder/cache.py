@@ -21,6 +21,10 @@ def arithmetic() -> str:
     return f"{_LAYOUT} {'fp32' if has_gpu() else 'int8'}"
 
 
+def unloadable(folder: Path) -> ModelError:
+    return ModelError(f"The prepared model in {folder} does not load. Delete that folder and rerun.")
+
+
 def bound_trunk(model: ModelFolder, part: str) -> Path:
     """The folder of the runnable trunk and its tokenizer, which every model on the same trunk shares."""
     return _bound(model, part, [TRUNK], None)

@@ -1,12 +1,15 @@
 """Running bound graphs on ONNX Runtime."""
 
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from numpy.typing import NDArray
 
+from heedful.encoder.cache import unloadable
 from heedful.encoder.hardware import CPU, CUDA, has_gpu, onnx_runtime
 from heedful.errors import ModelError
 from heedful.files import NativePath, cache_folder
@@ -16,6 +19,7 @@ Array = NDArray[Any]
 Result = TypeVar("Result")
 
 _BYTES_WORTH_A_GPU = 8_000_000  # a smaller graph is done before a GPU has started
+_GPU_BATCHES = threading.Semaphore(2)  # at a time, however many cores feed it
 _CUDA_OPTIONS = {"use_tf32": 0, "cudnn_conv_algo_search": "HEURISTIC"}
 
 
@@ -29,18 +33,33 @@ class Graph:
         options.enable_mem_pattern = False  # planned per input shape, and sentences come in every length
         options.log_severity_level = 4
         on_gpu = has_gpu() and weights.is_file() and weights.stat().st_size > _BYTES_WORTH_A_GPU
-        providers = [(CUDA, _CUDA_OPTIONS), CPU] if on_gpu else [CPU]
-        try:
-            self._session = runtime.InferenceSession(NativePath(folder / f"{name}.onnx"), options, providers)
+        providers, file = [(CUDA, _CUDA_OPTIONS), CPU] if on_gpu else [CPU], NativePath(folder / f"{name}.onnx")
+        try:  # its fallback prints among the results
+            self._session = runtime.InferenceSession(file, options, providers, enable_fallback=0)
         except Exception as error:  # ONNX Runtime's errors share no other base
-            raise ModelError(f"The prepared model in {folder} does not load. Delete that folder and rerun.") from error
+            raise (_gpu_failure() if on_gpu else unloadable(folder)) from error
+        self._turn = _gpu_turn if on_gpu else nullcontext
         self._inputs = [value.name for value in self._session.get_inputs()]
         self.batch_steps = 16_384 if on_gpu else 512  # on a CPU, as many tokens as stay in its cache
 
     def __call__(self, **inputs: Array) -> list[Array]:
         # Export drops an input that an ablated network does not use.
-        outputs: list[Array] = self._session.run(None, {name: inputs[name] for name in self._inputs})
+        with self._turn():
+            outputs: list[Array] = self._session.run(None, {name: inputs[name] for name in self._inputs})
         return outputs
+
+
+@contextmanager
+def _gpu_turn() -> Iterator[None]:
+    try:
+        with _GPU_BATCHES:
+            yield
+    except Exception as error:
+        raise _gpu_failure() from error
+
+
+def _gpu_failure() -> ModelError:
+    return ModelError('The GPU could not run the model. Free its memory, or set CUDA_VISIBLE_DEVICES="" for the CPU.')
 
 
 def loaded(kind: Callable[[ModelFolder], Result], model: ModelFolder) -> Result:

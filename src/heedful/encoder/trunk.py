@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from heedful.encoder.batches import Outputs, in_batches
-from heedful.encoder.cache import TRUNK
+from heedful.encoder.cache import TRUNK, unloadable
 from heedful.encoder.runtime import Array, Graph
 from heedful.encoder.tokens import Ids, Tokens
 
@@ -18,7 +18,10 @@ _TOKENS_REMEMBERED = 60_000
 
 class Trunk:
     def __init__(self, folder: Path, max_tokens: int) -> None:
-        self._folder, self.tokens = folder, Tokens(folder / "tokenizer.json", max_tokens)
+        try:
+            self._folder, self.tokens = folder, Tokens(folder / "tokenizer.json", max_tokens)
+        except (OSError, ValueError) as error:
+            raise unloadable(folder) from error
         self._known: OrderedDict[Ids, Array] = OrderedDict()
         self._known_tokens, self._lock = 0, threading.Lock()
 

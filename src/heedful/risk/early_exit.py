@@ -57,7 +57,7 @@ class EarlyExit:
         read = in_batches(lambda batch: reader(ids=np.array(batch, np.int64)), pieces, lambda ids: (len(ids),), steps)
         chances = judged(runs, read, judge).chances
         doubtful: list[list[int]] = [[] for _ in runs]
-        rows = np.flatnonzero((chances >= self.plain).any(axis=1))
+        rows = np.flatnonzero((chances >= self.plain).any(axis=1)).tolist()
         singles = list({ids for row in rows for ids in runs[row][0]})
         if singles:
             alone = judged([((ids,), (ids,)) for ids in singles], read, judge).chances

@@ -111,7 +111,8 @@ class _Network:
         verdicts, worrying = self._verdicts(own, read), []
         for window, chances, attention in zip(own, verdicts.chances, verdicts.attention, strict=True):
             judgements[window.passage].raise_to(chances)
-            if (concern := self._scale.concern(chances)) >= _WORTH_EXPLAINING or self._scale.level(chances):
+            concern = self._scale.concern(chances)
+            if concern >= _WORTH_EXPLAINING or self._scale.level(chances) or self._scale.marked(chances):
                 worrying.append((window, concern, attention))
         self._explain(worrying, read, judgements)
 

@@ -3,17 +3,16 @@
 `python -m training.risk.early_exit.margins DATA MODEL`
 """
 
-import argparse
 from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
 
-from heedful.model_folder.folder import open_folder
 from heedful.progress import in_chunks
 from heedful.risk.scorer import Scorer
 from training.risk.early_exit.passages import labelled, posts
 from training.risk.early_exit.verdicts import as_lines
+from training.risk.thresholds import for_each_language
 
 FACTORS = (0.25, 0.5, 1, 2)  # on the model's own `plain` margins
 
@@ -38,15 +37,5 @@ def report(scorer: Scorer, data: Path, language: str) -> None:
         print(factor, "loses", (full & ~findings(True)).sum(axis=0), "and doubts of the sentences:", *shares)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("model", type=Path)
-    options = parser.parse_args()
-    scorer = Scorer(open_folder(options.model, "risk"))
-    for language in sorted(scorer.languages):
-        report(scorer, options.data, language)
-
-
 if __name__ == "__main__":
-    main()
+    for_each_language(report, __doc__)

@@ -17,7 +17,7 @@ from heedful.risk.training.exporting import export_network
 from training.risk.early_exit.imitation import Imitation
 
 # Read off `python -m training.risk.early_exit.margins`.
-MARGINS = Margins(plain=(0.2, 0.04, 0.1, 0.2, 0.2), cleared=(0.5, 0.2, 0.4, 0.5, 0.5))
+MARGINS = Margins(plain=(0.2, 0.02, 0.04, 0.05, 0.05), cleared=(0.8, 0.3, 0.6, 0.4, 0.4))
 
 
 def save(model: ModelFolder, exits: Mapping[str, tuple[Encoder, Imitation]], out: Path) -> None:
