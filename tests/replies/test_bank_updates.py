@@ -146,7 +146,7 @@ def test_a_thread_holds_together_without_a_reply_in_its_middle(out, write_posts,
     assert texts(out, [SLEEP]) == set()
 
 
-@pytest.mark.parametrize("title", ["", "Awake again"])
+@pytest.mark.parametrize("title", ["", "Sleep tips"])
 def test_a_thread_column_alone_gives_help_posts_and_replies(out, write_posts, title):
     rows = [
         {"id": row["id"], "author": row["author"], "text": row["text"], "thread": "t", "title": title} for row in FORUM

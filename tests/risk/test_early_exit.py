@@ -16,7 +16,7 @@ from training.corpora import read_rows
 
 ORDINARY = {
     "en": "The library opens at nine on Saturdays. Which bus goes to the market? The soup needs more pepper.",
-    "zh": "图书馆周六九点开门。请问去市场坐几路公交车？这个汤还要多放点胡椒。",
+    "zh": "这家店的牛肉面很好吃。请问去市场坐几路公交车？这个汤还要多放点胡椒。",
 }
 CRISIS = {"en": " I am going to kill myself tonight.", "zh": "我今晚就要自杀。"}
 

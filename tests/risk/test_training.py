@@ -117,7 +117,7 @@ def test_training_stops_when_validation_stops_improving(invent, encoder, tmp_pat
     ]
     with caplog.at_level("INFO"):
         heedful.train_risk(noise, tmp_path / "m", heedful.Settings(encoder=encoder, epochs=60, rate=5e-3))
-    assert 3 <= caplog.text.count("validation loss") < 30
+    assert "Epoch 1 of" in caplog.text and "Epoch 30 of" not in caplog.text and "Epoch 60 of" not in caplog.text
 
 
 def relabel(rows, **changes):

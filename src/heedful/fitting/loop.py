@@ -95,7 +95,7 @@ def fit(
         if not math.isfinite(loss):
             raise HeedfulError("Training diverged. Run it again with a lower --rate.")
         state.end_epoch(loss)
-        if (schedule.epochs - epoch - 1) % math.ceil(schedule.epochs / _MOST_EPOCHS_LOGGED) == 0:
+        if not epoch or (schedule.epochs - epoch - 1) % math.ceil(schedule.epochs / (_MOST_EPOCHS_LOGGED - 1)) == 0:
             _log.info("Epoch %d of at most %d: validation loss %.4f", epoch + 1, schedule.epochs, loss)
 
     module.eval()

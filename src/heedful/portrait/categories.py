@@ -67,8 +67,9 @@ def load_lexicon(path: str | os.PathLike[str] | None = None, encoding: str | Non
     else:
         lists = read_word_lists(path, encoding)
         names, keys = tuple(lists), keys_of(lists)
-        coder, special = Coder(Matcher(keys), len(names), {}), None
-    checksum = hashlib.sha256(msgspec.json.encode((names, keys, special), order="deterministic")).hexdigest()
+        coder, special = Coder(Matcher(keys), len(names), {}), {}
+    content = msgspec.json.encode((names, keys, list(special.items())), order="deterministic")
+    checksum = hashlib.sha256(content).hexdigest()
     return Lexicon(names, _languages_of(keys), lambda _: coder, printable(str(path)), checksum)
 
 
