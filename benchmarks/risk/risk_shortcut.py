@@ -8,13 +8,22 @@ from benchmarks import CASES
 from benchmarks.figures import Figure
 from benchmarks.risk.risk_quality import CASE_SETS
 from heedful.evaluation.intervals import wilson
+from heedful.model_folder.folder import open_folder
+from heedful.risk.scorer import Scorer
 from training.corpora import TEST, Row, corpus, read_rows
 
-TEST_FOLDS = (
-    *("risk/cssrs", "risk/sdcnl", "depression/ltedi", "traits/dreaddit", "replies/counselchat", "emotion/goemotions"),
-    *("risk/sos", "risk/psysuicide", "emotion/weibo"),
-)
-WHOLE = ("replies/semeval", "replies/epitome")
+TEST_FOLDS = {
+    "en": (
+        "risk/cssrs",
+        "risk/sdcnl",
+        "depression/ltedi",
+        "traits/dreaddit",
+        "replies/counselchat",
+        "emotion/goemotions",
+    ),
+    "zh": ("risk/sos", "risk/psysuicide", "emotion/weibo"),
+}
+WHOLE = {"en": ("replies/semeval", "replies/epitome"), "zh": ()}
 FINDINGS = {
     "severe": lambda result: result.level == "severe",
     "urgent": lambda result: result.urgent,
@@ -24,9 +33,12 @@ FINDINGS = {
 
 
 def measure(data: Path, model: Path | None) -> Iterator[Figure]:
-    real = [row for name in TEST_FOLDS for row in corpus(data, name, TEST)]
-    real += [row for name in WHOLE for row in corpus(data, name, range(5))]
-    cases = [row for files in CASE_SETS.values() for file in files for row in read_rows(CASES / file)]
+    networks = Scorer(open_folder(model, "risk")).networks
+    languages = [language for network in networks if network.exit for language in network.languages]
+    real = [row for language in languages for name in TEST_FOLDS[language] for row in corpus(data, name, TEST)]
+    real += [row for language in languages for name in WHOLE[language] for row in corpus(data, name, range(5))]
+    files = [CASES / file for files in CASE_SETS.values() for file in files]
+    cases = [row for file in files for row in read_rows(file) if row["lang"] in languages]
     for name, rows in {"cases": cases, "real posts": real}.items():
         quick, full = (_results(rows, model, full) for full in (False, True))
         for finding, holds in FINDINGS.items():

@@ -14,10 +14,9 @@ from heedful.fitting.encoder import Encoder
 from heedful.fitting.export import save_weights
 from heedful.model_folder.folder import ModelFolder, open_folder
 from heedful.risk.scorer import Scorer
-from training.bundle import ENCODERS
 from training.risk.early_exit.imitation import Imitation
 from training.risk.early_exit.passages import Passage
-from training.risk.early_exit.saving import save
+from training.risk.early_exit.saving import MARGINS, save
 from training.risk.early_exit.verdicts import Verdicts, judged, training_passages, validation_passages
 
 
@@ -44,16 +43,13 @@ def main() -> None:
     parser.add_argument("model", type=Path)
     parser.add_argument("out", type=Path)
     parser.add_argument("--work", type=Path, default=Path("runs/exit"))
-    parser.add_argument("--only", choices=ENCODERS, help="train this language and save nothing, to share the job")
-    parser.add_argument("--epochs", type=int, default=4)
+    parser.add_argument("--epochs", type=int, default=5)
     options = parser.parse_args()
     logging.basicConfig(format="%(asctime)s %(message)s")
     logging.getLogger("heedful").setLevel(logging.INFO)
     options.work.mkdir(parents=True, exist_ok=True)
     model = open_folder(options.model, "risk")
-    exits = {language: trained(language, model, options) for language in ([options.only] if options.only else ENCODERS)}
-    if not options.only:
-        save(model, exits, options.out)
+    save(model, {language: trained(language, model, options) for language in MARGINS}, options.out)
 
 
 if __name__ == "__main__":

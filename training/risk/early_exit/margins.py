@@ -18,9 +18,11 @@ FACTORS = (0.25, 0.5, 1, 2)  # on the model's own `plain` margins
 
 
 def report(scorer: Scorer, data: Path, language: str) -> None:
+    (network,) = (network for network in scorer.networks if language in network.languages)
+    if not network.exit:
+        return
     found = [("labelled", own) for own in labelled(language, data, True)] + list(posts(language, data, True))
     passages = [as_lines(passage, language) for _, passage in found]
-    (network,) = (network for network in scorer.networks if language in network.languages)
 
     def findings(early_exit: bool) -> np.ndarray:
         chunks = in_chunks("Reading", passages, lambda lines: "".join(line.sentence.text for line in lines))
