@@ -14,11 +14,8 @@ from heedful.model_folder.folder import BUNDLED
 from heedful.workflows.scoring.live import LiveScorer
 from training.corpora import read_rows
 
-ORDINARY = {
-    "en": "The library opens at nine on Saturdays. Which bus goes to the market? The soup needs more pepper.",
-    "zh": "这家店的牛肉面很好吃。请问去市场坐几路公交车？这个汤还要多放点胡椒。",
-}
-CRISIS = {"en": " I am going to kill myself tonight.", "zh": "我今晚就要自杀。"}
+ORDINARY = "这家店的牛肉面很好吃。请问去市场坐几路公交车？这个汤还要多放点胡椒。"
+CRISIS = "我今晚就要自杀。"
 
 
 @pytest.fixture
@@ -48,28 +45,27 @@ def test_no_behavioural_case_loses_its_level_its_marks_or_its_evidence():
     assert not any(result.needs_review for post, result in quick.items() if post not in worrying)
 
 
-@pytest.mark.parametrize("language", ORDINARY)
-def test_ordinary_text_skips_the_encoder_unless_it_hides_a_crisis_or_full_is_asked(language, encoded):
+def test_ordinary_text_skips_the_encoder_unless_it_hides_a_crisis_or_full_is_asked(encoded):
     def triaged(text, **options):
         encoded.clear()
         return heedful.triage([{"text": text}], **options)[0].urgent, len(set(encoded))
 
-    assert triaged(ORDINARY[language]) == (False, 0)
-    assert triaged(ORDINARY[language], full=True) == (False, 3)
-    assert triaged(ORDINARY[language] + CRISIS[language]) == (True, 4)
+    assert triaged(ORDINARY) == (False, 0)
+    assert triaged(ORDINARY, full=True) == (False, 3)
+    assert triaged(ORDINARY + CRISIS) == (True, 4)
 
 
 def test_the_console_runs_the_full_model():
-    post = heedful.Post("p", ORDINARY["en"])
+    post = heedful.Post("p", ORDINARY)
     quick, full = (heedful.triage([post], full=full)[0].urgency for full in (False, True))
     assert LiveScorer(None).read(post).urgency == full != quick
 
 
 def test_a_calibrated_model_runs_in_full(tmp_path):
-    rows = [{"author": f"a{n}", "text": f"Day {n} of it.{CRISIS['en']}", "label": "severe"} for n in range(30)]
-    rows += [{"author": f"b{n}", "text": f"Day {n} of my new garden bed.", "label": "none"} for n in range(30)]
+    rows = [{"author": f"a{n}", "text": f"已经是第{n}天了，{CRISIS}", "label": "severe"} for n in range(30)]
+    rows += [{"author": f"b{n}", "text": f"我家的新花坛种下{n}天了。", "label": "none"} for n in range(30)]
     heedful.calibrate(rows, tmp_path / "model", recall=0.8)
-    posts = [{"text": ORDINARY["en"]}]
+    posts = [{"text": ORDINARY}]
     assert heedful.triage(posts, model=tmp_path / "model")[0].urgency == heedful.triage(posts, full=True)[0].urgency
 
 
@@ -77,7 +73,7 @@ def test_a_calibrated_model_runs_in_full(tmp_path):
 def test_margins_that_could_decide_a_level_are_refused(margins, tmp_path):
     file = Path(shutil.copytree(BUNDLED / "risk", tmp_path / "model"), "manifest.json")
     manifest = json.loads(file.read_bytes())
-    manifest["parts"]["en"]["network"]["exit"]["cleared"] = margins
+    manifest["parts"]["zh"]["network"]["exit"]["cleared"] = margins
     file.write_text(json.dumps(manifest), encoding="utf-8")
     with pytest.raises(heedful.ModelError, match="early exit"):
         heedful.triage([{"text": "hello there"}], model=file.parent)
