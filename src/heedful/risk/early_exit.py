@@ -43,7 +43,7 @@ class EarlyExit:
     @classmethod
     def of(cls, model: ModelFolder, part: str, scale: Scale) -> "EarlyExit | None":
         margins = model.settings(part, ExitSettings).exit
-        return margins and cls(model, part, margins, scale)
+        return cls(model, part, margins, scale) if margins else None
 
     @cached_property
     def _graphs(self) -> tuple[Graph, Graph]:
@@ -61,7 +61,7 @@ class EarlyExit:
         singles = list({ids for row in rows for ids in runs[row][0]})
         if singles:
             alone = judged([((ids,), (ids,)) for ids in singles], read, judge).chances
-            plain = dict(zip(singles, (alone < self.plain).all(axis=1), strict=True))
+            plain = dict(zip(singles, np.all(alone < self.plain, axis=1).flat, strict=True))
         for row in rows:
             places = [place for place, ids in enumerate(runs[row][0]) if not plain[ids]]
             doubtful[row] = places if places and (chances[row] < self.cleared).all() else [*range(len(runs[row][0]))]
