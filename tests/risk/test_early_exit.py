@@ -14,7 +14,7 @@ from heedful.model_folder.folder import BUNDLED
 from heedful.workflows.scoring.live import LiveScorer
 from training.corpora import read_rows
 
-ORDINARY = "这家店的牛肉面很好吃。请问去市场坐几路公交车？这个汤还要多放点胡椒。"
+ORDINARY = "这家店的牛肉面很好吃。他们家的价格也很实惠。推荐大家来尝尝。"
 CRISIS = "我今晚就要自杀。"
 
 
@@ -45,12 +45,12 @@ def test_no_behavioural_case_loses_its_level_its_marks_or_its_evidence():
     assert not any(result.needs_review for post, result in quick.items() if post not in worrying)
 
 
-def test_most_ordinary_text_skips_the_encoder_unless_it_hides_a_crisis_or_full_is_asked(encoded):
+def test_ordinary_text_skips_the_encoder_unless_it_hides_a_crisis_or_full_is_asked(encoded):
     def triaged(text, **options):
         encoded.clear()
         return heedful.triage([{"text": text}], **options)[0].urgent, len(set(encoded))
 
-    assert triaged(ORDINARY) in [(False, 0), (False, 1)]  # a doubtful sentence is read by itself
+    assert triaged(ORDINARY) == (False, 0)
     assert triaged(ORDINARY, full=True) == (False, 3)
     assert triaged(ORDINARY + CRISIS) == (True, 4)
 
